@@ -17,7 +17,7 @@ from dialog_module.flow.learning import learn_flow
 from dialog_module.flow.resets import count_resets
 from dialog_module.protocol.events import FlowStatus
 from dialog_module.units.labels import Labels, parts
-from dialog_module.units.unit import UNKNOWN_ROLE, Understood
+from dialog_module.units.unit import UNKNOWN_ROLE, UnitRecord
 
 Turn = tuple[str, str]  # speaker, act
 
@@ -95,7 +95,7 @@ def delays(flow: Flow, labels: Labels, dialogues: list[list[Turn]], cue: bool) -
 def alerted(alerts: Alerts, turns: list[Turn], statuses: list[FlowStatus]) -> set[str]:
     watch, names = alerts.start, set()
     for (speaker, act), status in zip(turns, statuses, strict=True):
-        watch, fired = alerts.observe(watch, Understood(speaker, act, "", (), status.state, status.verdict, False))
+        watch, fired = alerts.observe(watch, UnitRecord(speaker, act, "", (), status.state, status.verdict, False))
         names.update(rule.name for rule in fired)
     return names.union(rule.name for rule in alerts.closing(watch))
 

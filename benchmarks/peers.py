@@ -23,7 +23,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.evaluation.scores import PREDICTIONS, Outcome
 from dialog_module.evaluation.trial import Conditions
 from dialog_module.protocol.events import Reading
-from dialog_module.units.hearing import weighted
+from dialog_module.units.observing import weighted
 from dialog_module.units.words import words
 
 TRIGRAM_WEIGHTS = 0.1, 0.4, 0.5

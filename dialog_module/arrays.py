@@ -45,10 +45,10 @@ def top(probabilities: Floats, n: int) -> tuple[list[int], list[float]]:
     return (chosen % width).tolist(), values.tolist()
 
 
-def snap(values: Floats, bits: int) -> Floats:
+def quantise(values: Floats, bits: int) -> Floats:
     """Round small values to multiples of 2**-bits. Sums of their products are exact, in whatever order they are added.
 
-    >>> snap(np.array([0.3, -0.7]), 2).tolist()
+    >>> quantise(np.array([0.3, -0.7]), 2).tolist()
     [0.25, -0.75]
     """
     large = _too_large_for(bits, values.dtype)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from dialog_module.arguments.spans import Run
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.protocol.messages import Argument, Span
-from dialog_module.units.hearing import hear
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.observing import observe
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import locate, spans, words
 
 QUOTED_SHARE = 0.9
@@ -23,7 +23,7 @@ class Example(NamedTuple):
     """The spans of `quoted` index `text`, in order and apart. A unit that is not `annotated` is only context."""
 
     text: str
-    heard: Heard
+    heard: Observation
     pair: int
     annotated: bool
     quoted: list[Argument]
@@ -51,7 +51,7 @@ def _find(value: str, said: list[str]) -> tuple[int, int] | None:
     return next((run for run in runs if said[run[0] : run[1]] == sought), None)
 
 
-def _open_names(units: Sequence[tuple[Unit, Heard]]) -> set[str]:
+def _open_names(units: Sequence[tuple[Unit, Observation]]) -> set[str]:
     given: Counter[str] = Counter()
     quoted: Counter[str] = Counter()
     for unit, heard in units:
@@ -91,7 +91,7 @@ def examples(dialogues: Sequence[Dialogue], labels: Labels) -> list[list[Example
     A corpus that never says "no arguments" is taken to mean that by leaving them out of a labelled unit.
     """
     annotated = [d for d in dialogues if any(unit.arguments is not None for unit in d.units)]
-    heard = [list(zip(d.units, hear(d, labels), strict=True)) for d in annotated]
+    heard = [list(zip(d.units, observe(d, labels), strict=True)) for d in annotated]
     open_names = _open_names([both for dialogue in heard for both in dialogue])
     explicit = any(unit.arguments == () for d in annotated for unit in d.units)
     return [

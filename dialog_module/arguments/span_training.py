@@ -34,9 +34,9 @@ from dialog_module.units.words import unpunctuated
 
 WIDTH = 24
 HIDDEN = 80
-FEWEST_PASSES, PASSES = 7, 35
+MIN_PASSES, PASSES = 7, 35
 BATCH_UNITS = 96
-FEWEST_STEPS, MOST_STEPS = 400, 5_200
+MIN_STEPS, MAX_STEPS = 400, 5_200
 DROPOUT = 0.1
 PLAIN_USES = 50  # a word used this often, and never in an argument, is not classified
 HIDE_ANY = 0.04
@@ -160,7 +160,7 @@ class SpanLearner:
 def train_spans(dialogues: Sequence[list[Example]], labels: Labels, rng: np.random.Generator) -> SpanWeights:
     learner = SpanLearner(dialogues, labels, rng)
     batches = -(-sum(map(len, dialogues)) // BATCH_UNITS)
-    passes = max(FEWEST_STEPS // batches, min(PASSES, MOST_STEPS // batches), FEWEST_PASSES)
+    passes = max(MIN_STEPS // batches, min(PASSES, MAX_STEPS // batches), MIN_PASSES)
     adam = optimiser(learner.parameters, passes * batches)
     for _ in track(range(passes), "argument spans"):
         for batch in learner.windows.batches(learner.order(), batches):

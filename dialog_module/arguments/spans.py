@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints, stack, unstack
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.windows import Vocabulary, WindowWeights, checked, classify, ready
 
 Run = tuple[int, int, str]  # first, stop, name: an argument that covers words[first:stop]
@@ -80,7 +80,7 @@ class SpanFinder:
         self.start = np.zeros(2 * width, np.float32).tobytes()
 
     def find(
-        self, states: Sequence[bytes], units: Sequence[Heard], pairs: Sequence[int]
+        self, states: Sequence[bytes], units: Sequence[Observation], pairs: Sequence[int]
     ) -> tuple[dict[int, list[Run]], list[bytes]]:
         """The runs of each unit that has any, by its index, and every unit's new state."""
         rows, starts = self._vocabulary.encode([unit.words for unit in units])

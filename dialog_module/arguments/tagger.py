@@ -15,7 +15,7 @@ from dialog_module.arguments.values import ValueChooser, ValueWeights
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import locate
 
 
@@ -59,7 +59,7 @@ class Tagger:
         self.start = self._spans.start if self._spans else b""
 
     def tag(
-        self, states: Sequence[bytes], units: Sequence[Heard], pairs: Sequence[int]
+        self, states: Sequence[bytes], units: Sequence[Observation], pairs: Sequence[int]
     ) -> tuple[list[tuple[Argument, ...]], list[bytes]]:
         """Each unit's arguments and new state. `pairs` index `Labels.pairs`, with -1 for a unit not understood."""
         if not units:

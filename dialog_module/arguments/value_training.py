@@ -15,15 +15,15 @@ from dialog_module.arrays import Floats, Ints
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
 from dialog_module.units.optimiser import Adam
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.window_training import WEIGHT_BITS, random_weights, stored
 from dialog_module.units.words import words
 
-MOST_VALUES = 1_000
+MAX_VALUES = 1_000
 HIDDEN = 64
 PASSES = 10
 BATCH_UNITS = 128
-FEWEST_STEPS = 300
+MIN_STEPS = 300
 RATE = 0.01
 DROPOUT = 0.25
 
@@ -33,7 +33,9 @@ def _samples(dialogues: Sequence[list[Example]]) -> list[tuple[Example, dict[str
     for dialogue in dialogues:
         before: list[str] = []
         for example in dialogue:
-            forms = [example.heard] + [Heard(example.text, words(example.text))] * bool(example.heard.alternatives)
+            forms = [example.heard] + [Observation(example.text, words(example.text))] * bool(
+                example.heard.alternatives
+            )
             cues = dict.fromkeys([*before, values.role_feature(example.heard.role)], 1.0)
             samples += [(example, values.heard_features(form) | cues) for form in forms if example.annotated]
             before = values.remembered_features(example.heard)
@@ -62,11 +64,11 @@ def gradients(
 
 def train_values(dialogues: Sequence[list[Example]], labels: Labels, rng: np.random.Generator) -> ValueWeights:
     samples = _samples(dialogues)
-    known = tuple(v for v, _ in Counter(v for example, _ in samples for v in example.values).most_common(MOST_VALUES))
+    known = tuple(v for v, _ in Counter(v for example, _ in samples for v in example.values).most_common(MAX_VALUES))
     pair_rows = [dict.fromkeys(values.pair_features(pair), 1.0) for pair in labels.pairs] + [{}]
     uses = Counter(feature for _, row in samples for feature in row)
     needed = [*map(values.mention, known), *(feature for row in pair_rows for feature in row)]
-    features = tuple(dict.fromkeys([*needed, *(f for f, _ in uses.most_common())]))[: values.MOST_FEATURES]
+    features = tuple(dict.fromkeys([*needed, *(f for f, _ in uses.most_common())]))[: values.MAX_FEATURES]
     index = {feature: column for column, feature in enumerate(features)}
 
     heard, of_pair = _matrix([row for _, row in samples], index), _matrix(pair_rows, index)
@@ -84,7 +86,7 @@ def train_values(dialogues: Sequence[list[Example]], labels: Labels, rng: np.ran
     ]
     weights = ValueWeights(known, features, *parameters)
     batches = -(-len(samples) // BATCH_UNITS)
-    passes = max(PASSES, FEWEST_STEPS // batches)
+    passes = max(PASSES, MIN_STEPS // batches)
     adam = Adam(parameters, RATE, passes * batches)
     for _ in track(range(passes), "argument values"):
         for rows in np.array_split(rng.permutation(len(samples)), batches):

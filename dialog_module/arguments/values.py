@@ -12,15 +12,15 @@ from itertools import chain, pairwise
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, snap
+from dialog_module.arrays import Floats, quantise
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels, parts
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.windows import checked
 from dialog_module.units.words import words
 
 REMEMBERED_WORDS = 40
-MOST_FEATURES = 8_000
+MAX_FEATURES = 8_000
 STRENGTH_BITS = 8
 THRESHOLD = -0.4  # log-odds of 0.4: F1 is best when a value is given at about half the F1 that can be reached
 
@@ -44,7 +44,7 @@ def _grams(heard: list[str]) -> Iterable[str]:
     return chain(heard, map(" ".join, pairwise(["^", *heard, "$"])))
 
 
-def heard_features(unit: Heard) -> dict[str, float]:
+def heard_features(unit: Observation) -> dict[str, float]:
     """Each word and word pair, with the weight of the hypotheses that hold it."""
     if not unit.alternatives:
         return dict.fromkeys(_grams(unit.words), 1.0)
@@ -55,7 +55,7 @@ def heard_features(unit: Heard) -> dict[str, float]:
     return weights
 
 
-def remembered_features(unit: Heard) -> list[str]:
+def remembered_features(unit: Observation) -> list[str]:
     return [f"<{word}" for word in dict.fromkeys(unit.words[-REMEMBERED_WORDS:])]
 
 
@@ -69,7 +69,7 @@ def role_feature(role: int) -> str:
 
 def strength(weights: Floats) -> Floats:
     """Recognizers are too sure of their first hypothesis, so a root evens the weights out."""
-    return snap(np.cbrt(weights), STRENGTH_BITS)
+    return quantise(np.cbrt(weights), STRENGTH_BITS)
 
 
 def forward(weights: ValueWeights, inputs: Floats, mentions: Floats) -> tuple[Floats, Floats]:
@@ -81,8 +81,8 @@ def forward(weights: ValueWeights, inputs: Floats, mentions: Floats) -> tuple[Fl
 
 class ValueChooser:
     def __init__(self, weights: ValueWeights, labels: Labels) -> None:
-        if not 0 < len(weights.features) <= MOST_FEATURES:
-            raise ValueError(f"a model of values needs 1 to {MOST_FEATURES} features")
+        if not 0 < len(weights.features) <= MAX_FEATURES:
+            raise ValueError(f"a model of values needs 1 to {MAX_FEATURES} features")
         size, outputs = weights.embeddings.size // len(weights.features), len(weights.values) + 2
         self._weights = ValueWeights(  # float64 sums of numbers on a binary grid are exact, in any batch
             weights.values,
@@ -101,7 +101,7 @@ class ValueChooser:
         return [self._index[feature] for feature in features if feature in self._index]
 
     def choose(
-        self, states: Sequence[bytes], units: Sequence[Heard], pairs: Sequence[int]
+        self, states: Sequence[bytes], units: Sequence[Observation], pairs: Sequence[int]
     ) -> tuple[list[dict[str, Argument]], list[bytes]]:
         """For each unit, the best value of each name that has a likely one; and the new states."""
         features = list(map(self._features, states, units, pairs))
@@ -121,7 +121,7 @@ class ValueChooser:
             chosen[owner].setdefault(value.name, value)
         return chosen, [array("H", self._rows(remembered_features(unit))).tobytes() for unit in units]
 
-    def _features(self, state: bytes, unit: Heard, pair: int) -> dict[int, float]:
+    def _features(self, state: bytes, unit: Observation, pair: int) -> dict[int, float]:
         """The weight of each row of the embeddings. Row 0 is always there, so that no unit's sum is empty."""
         index = self._index
         weights = {index[feature]: weight for feature, weight in heard_features(unit).items() if feature in index}

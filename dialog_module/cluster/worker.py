@@ -22,7 +22,7 @@ from dialog_module.errors import InputError
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot, apply
 from dialog_module.model import codec
 from dialog_module.model.model import Model, Parts, Weights
-from dialog_module.node.desk import reply_to
+from dialog_module.node.control_server import reply_to
 from dialog_module.node.requests import from_engine
 from dialog_module.progress import log
 from dialog_module.protocol.control import AnyReply, AnyRequest

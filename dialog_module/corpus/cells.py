@@ -78,7 +78,7 @@ def _quoted(text: str, special: str = r'[;"\n]|->') -> str:
 def parse_arguments(cell: str, text: str) -> tuple[Argument, ...]:
     """
     >>> parse_arguments("date=monday -> 2027-01-04", "On Monday?")
-    (Argument(name='date', value='Monday', span=(3, 9), normal='2027-01-04'),)
+    (Argument(name='date', value='Monday', span=(3, 9), normal='2027-01-04', negated=False),)
     """
     if max(len(cell), len(text)) > limits.TEXT_CHARACTERS:
         raise ValueError(f"a cell holds more than {limits.TEXT_CHARACTERS:,} characters")

@@ -5,23 +5,36 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from dialog_module.arguments.interchange import interchange
 from dialog_module.arrays import stack, top
-from dialog_module.engine.job import Job
-from dialog_module.engine.session import Context, Session
+from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
 from dialog_module.flow.definition import Rule
 from dialog_module.flow.plan import plan
 from dialog_module.memory.doubts import Doubt
+from dialog_module.model.analysis import Analysis
 from dialog_module.model.model import Model
 from dialog_module.prediction.habits import Habits
 from dialog_module.protocol import events as out
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import Observation, UnitRecord
 
 TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
 Reason = Literal["close", "idle", "end", "shutdown"]
 Owners = Mapping[str, Mapping[str, Habits]]  # by owner, then by model name
+
+
+class Job(Struct, gc=False):
+    """A unit on its way through a batch. The batch sets `analysis` before the unit is answered."""
+
+    session: Session
+    model: Model
+    unit: SpokenUnit
+    observation: Observation
+    before: Context
+    after: Context
+    analysis: Analysis = None  # type: ignore[assignment]
 
 
 def role_of(session: Session, model: Model, speaker: str) -> int:
@@ -29,7 +42,7 @@ def role_of(session: Session, model: Model, speaker: str) -> int:
 
 
 def hint(session: Session, model: Model, context: Context) -> out.Hint:
-    following = np.frombuffer(context.following, np.float32)
+    following = np.frombuffer(context.next_act_probs, np.float32)
     latest = reversed(session.units[-TOPIC_LASTS:])
     concept = next((unit.concept for unit in latest if unit.concept and not unit.uncertain), "")
     lm, keywords, blend = model.hinter.hint(following, model.tracker.likely(context.memory), concept)
@@ -50,10 +63,10 @@ class Answers:
         self._predict(session, model, context).model = session.model_name
 
     def unit(self, job: Job) -> None:
-        session, model, piece, before, after = job.session, job.model, job.piece, job.before, job.after
-        best, speaker, uncertain, arguments = job.readings[0], job.speaker, job.uncertain, job.arguments
-        act, concept = best.act, best.concept
-        after.position, flow = model.flow.advance(before.position, act, job.role, job.same_speaker, uncertain)
+        session, model, before, after, analysis = job.session, job.model, job.before, job.after, job.analysis
+        best, uncertain, arguments = analysis.readings[0], analysis.uncertain, analysis.arguments
+        act, concept, speaker, role = best.act, best.concept, after.speaker or "", job.observation.role
+        after.position, flow = model.flow.advance(before.position, act, role, job.observation.same_speaker, uncertain)
         doubts: tuple[Doubt, ...] = ()
         if uncertain:
             after.memory, after.history = before.memory, before.history
@@ -61,22 +74,22 @@ class Answers:
             after.memory, arguments, doubts = model.tracker.update(
                 before.memory, speaker, act, concept, arguments, session.date
             )
-            after.history = model.predictor.extend(before.history, act, job.role)
+            after.history = model.predictor.extend(before.history, act, role)
             if session.owner is not None:
                 model.predictor.learn(self._owners[session.owner][session.model_name], before.history, act)
-        unit = Understood(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain)
+        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain)
         session.units.append(unit)
         after.watch, alerts = model.alerts.observe(before.watch, unit)
         event = out.Act(
-            session.id, before.unit, speaker, piece.text, act, concept, best.p, uncertain,
-            piece.source, job.readings, arguments, flow, job.winner,
+            session.id, before.unit, speaker, job.unit.text, act, concept, best.p, uncertain,
+            job.unit.source, analysis.readings, arguments, flow, analysis.winner,
         )  # fmt: skip
         event.generation = generation = session.generation
         if self._settings.interchange:
             event.interchange = interchange(session.roles.get(speaker, speaker), act, concept, arguments)
         self.events.append(event)
         if uncertain:
-            candidates = list(dict.fromkeys(reading.act for reading in job.readings))
+            candidates = list(dict.fromkeys(reading.act for reading in analysis.readings))
             self.events.append(out.Clarify(session.id, before.unit, "uncertain", candidates, generation=generation))
         for doubt in doubts:
             self.events.append(
@@ -89,10 +102,10 @@ class Answers:
         self._predict(session, model, after)
 
     def partial(self, job: Job) -> None:
-        session, speech, best = job.session, job.piece.speech, job.readings[0]
+        session, speech, analysis, best = job.session, job.unit.speech, job.analysis, job.analysis.readings[0]
         event = out.Partial(
-            session.id, job.before.unit, speech.speaker, job.piece.text, best.act, best.concept, best.p, job.uncertain,
-            job.readings, job.arguments, speech.id, generation=session.generation,
+            session.id, job.before.unit, speech.speaker, job.unit.text, best.act, best.concept, best.p,
+            analysis.uncertain, analysis.readings, analysis.arguments, speech.id, generation=session.generation,
         )  # fmt: skip
         self.events.append(event)
 
@@ -134,16 +147,16 @@ class Answers:
     def _predict(self, session: Session, model: Model, context: Context) -> out.Next:
         predictor = model.predictor
         blended = predictor.shares[predictor.is_one_sided(context.history)]
-        if blended or session.owner is not None or not context.following:
+        if blended or session.owner is not None or not context.next_act_probs:
             habits = None if session.owner is None else self._owners[session.owner][session.model_name]
-            from_words = np.frombuffer(context.following, np.float32) if context.following else None
+            from_words = np.frombuffer(context.next_act_probs, np.float32) if context.next_act_probs else None
             forecast = predictor.forecast(context.history, habits, from_words)
-            context.following = forecast.astype(np.float32).tobytes()
+            context.next_act_probs = forecast.astype(np.float32).tobytes()
         event = out.Next(session.id, context.unit, [])
         event.generation = session.generation
         events, rows = self._unranked[model]
         events.append(event)
-        rows.append(context.following)
+        rows.append(context.next_act_probs)
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
             self.events.append(hint(session, model, context))

@@ -1,10 +1,10 @@
 """Schedules one batch of work, so that its events do not depend on how messages fell into batches.
 
-A session's first unit in the batch goes into the first wave, its second into the second, and each wave is read as one
-array. Then the answers are made one by one, in the order in which they were asked for.
+A session's first unit in the batch goes into the first wave, its second into the second, and each wave is analysed as
+one array. Then the answers are made one by one, in the order in which they were asked for.
 
-Scheduling needs no reading and changes nothing that a job holds, and reading needs no answer. So a driver may schedule
-and lend the next batch before it answers this one, as long as batches are read in order and answered in order.
+Scheduling needs no analysis and changes nothing that a job holds, and analysis needs no answer. So a driver may
+schedule and submit the next batch before it answers this one, as long as batches are analysed and answered in order.
 """
 
 from collections import Counter, defaultdict
@@ -12,25 +12,26 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any, Protocol
 
-from dialog_module.engine.answers import Answers, role_of
-from dialog_module.engine.job import Job, fill, queries
-from dialog_module.engine.reading import Findings, Wave, read
-from dialog_module.engine.session import REACH, Context, Piece, Session
+from dialog_module.engine.answers import Answers, Job, role_of
+from dialog_module.engine.session import REACH, Context, Session, SpokenUnit
+from dialog_module.model.analysis import Analysis, Wave, analyse
 from dialog_module.model.model import Model
 from dialog_module.protocol.events import Event
 from dialog_module.protocol.messages import Refused, Speech
+from dialog_module.units.observing import weighted
 from dialog_module.units.segmenter import Segment
+from dialog_module.units.unit import Observation
 
 WIDEST_WAVE = 256  # wider arrays fall out of the processor's cache
 _interned = lru_cache(maxsize=1024)(str)  # sessions keep each unit's speaker, and most have the same few names
 
 
-class Reader(Protocol):
-    """Reads one wave at a time somewhere else. `collect` gives None if it failed."""
+class Worker(Protocol):
+    """Analyses one wave at a time somewhere else. `collect` gives None if it failed."""
 
     def takes(self, model_hash: str, units: int) -> bool: ...
-    def hand(self, wave: Wave) -> None: ...
-    def collect(self) -> Findings | None: ...
+    def submit(self, wave: Wave) -> None: ...
+    def collect(self) -> list[Analysis] | None: ...
 
 
 class Batch:
@@ -41,7 +42,7 @@ class Batch:
     ) -> None:
         self.untaken: dict[int, Refused] = {}
         self._alternatives = alternatives
-        self._lent: tuple[Reader, str] | None = None
+        self._submitted: tuple[Worker, str] | None = None
         self.models = models
         self.answers = answers
         self.counters = counters
@@ -57,24 +58,24 @@ class Batch:
     def then(self, answer: Callable[[Session], object], session: Session) -> None:
         self._steps.append((answer, session))
 
-    def add(self, session: Session, piece: Piece) -> None:
-        """Make a piece the session's next unit."""
-        job = self._schedule(session, piece)
+    def add(self, session: Session, unit: SpokenUnit) -> None:
+        """Make a unit the session's next unit."""
+        job = self._schedule(session, unit)
         self._steps.append((self._answer_unit, job))
         session.context = job.after
         if not session.revisable:
-            session.recent, session.contexts = [piece], [job.before]
+            session.recent, session.contexts = [unit], [job.before]
             return
-        session.recent.append(piece)
+        session.recent.append(unit)
         session.contexts.append(job.before)
         if len(session.recent) > REACH and session.recent[-REACH].first:
             del session.recent[:-REACH], session.contexts[:-REACH]
 
-    def add_partial(self, session: Session, piece: Piece) -> None:
-        self._steps.append((self.answers.partial, self._schedule(session, piece)))
+    def add_partial(self, session: Session, unit: SpokenUnit) -> None:
+        self._steps.append((self.answers.partial, self._schedule(session, unit)))
 
-    def undo(self, session: Session, place: int) -> list[Piece]:
-        """Go back to before `session.recent[place]`, and return the pieces undone."""
+    def undo(self, session: Session, place: int) -> list[SpokenUnit]:
+        """Go back to before `session.recent[place]`, and return the units undone."""
         undone, session.context = session.recent[place:], session.contexts[place]
         del session.recent[place:], session.contexts[place:]
         model = self.models[session.model_hash]
@@ -93,42 +94,61 @@ class Batch:
             self.segment_ahead(session.model_hash, [speech])
         return self._segments[key][1]
 
-    def lend(self, reader: Reader) -> bool:
-        """Let `reader` begin on a first wave, if it takes one. Earlier batches must have been read."""
+    def submit(self, worker: Worker) -> bool:
+        """Let `worker` begin on a first wave, if it takes one. Earlier batches must have been analysed."""
         for (depth, model_hash), jobs in self._waves.items():
-            if depth == 0 and reader.takes(model_hash, len(jobs)):
-                reader.hand(Wave(model_hash, self._alternatives, queries(jobs)))
-                self._lent = reader, model_hash
+            if depth == 0 and worker.takes(model_hash, len(jobs)):
+                worker.submit(self._wave(model_hash, jobs))
+                self._submitted = worker, model_hash
                 return True
         return False
 
-    def read(self) -> None:
-        if self._lent:
-            reader, model_hash = self._lent
-            if found := reader.collect():
-                fill(self._waves.pop((0, model_hash)), found)
+    def analyse(self) -> None:
+        if self._submitted:
+            worker, model_hash = self._submitted
+            if analyses := worker.collect():
+                _fill(self._waves.pop((0, model_hash)), analyses)
         for (_, model_hash), jobs in sorted(self._waves.items()):
             for start in range(0, len(jobs), WIDEST_WAVE):
                 part = jobs[start : start + WIDEST_WAVE]
-                fill(part, read(self.models[model_hash], Wave(model_hash, self._alternatives, queries(part))))
+                _fill(part, analyse(self.models[model_hash], self._wave(model_hash, part)))
         self._waves.clear()
-        self._lent = None
+        self._submitted = None
 
     def answer(self) -> list[Event]:
-        self.read()
+        self.analyse()
         self._steps.reverse()
         while self._steps:  # letting go of each at once frees its memory while that is still in the cache
             answer, subject = self._steps.pop()
             answer(subject)
         return self.answers.finish()
 
-    def _schedule(self, session: Session, piece: Piece) -> Job:
-        model, speaker, before = self.models[session.model_hash], _interned(piece.speech.speaker), session.context
-        role = role_of(session, model, speaker)
+    def _schedule(self, session: Session, unit: SpokenUnit) -> Job:
+        model, speech, before = self.models[session.model_hash], unit.speech, session.context
+        speaker = _interned(speech.speaker)
         after: Context = before.__copy__()  # type: ignore[attr-defined]
         after.unit += 1
         after.speaker = speaker
-        job = Job(session, model, piece, speaker, role, speaker == before.speaker, before, after)
+        # Hypotheses describe a whole message, so they say nothing about a part of it.
+        hypotheses = weighted(speech.alternatives) if speech.alternatives and unit.first and unit.source.last else ()
+        observation = Observation(
+            unit.text, [], role_of(session, model, speaker), speaker == before.speaker, hypotheses,
+            speech.act, speech.concept, speech.keywords is not None, speech.parses,
+        )  # fmt: skip
+        job = Job(session, model, unit, observation, before, after)
         self._depths[session.id] = depth = self._depths.get(session.id, -1) + 1
         self._waves[depth, session.model_hash].append(job)
         return job
+
+    def _wave(self, model_hash: str, jobs: list[Job]) -> Wave:
+        states = [job.before.extractor_state for job in jobs], [job.before.tagger_state for job in jobs]
+        return Wave(model_hash, self._alternatives, [job.observation for job in jobs], *states)
+
+
+def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:
+    for job, analysis in zip(jobs, analyses, strict=True):
+        job.analysis, after = analysis, job.after
+        after.extractor_state, after.tagger_state = analysis.extractor_state, analysis.tagger_state
+        after.next_act_probs = analysis.next_act_probs
+        if job.unit.speech.arguments is not None:
+            analysis.arguments = job.unit.speech.arguments

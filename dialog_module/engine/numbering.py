@@ -9,8 +9,8 @@ from msgspec import Struct, field
 from dialog_module.protocol.events import Ack, Gap
 from dialog_module.protocol.messages import Message
 
-MOST_SERIES = 200_000
-MOST_HOLES = 100
+MAX_SERIES = 200_000
+MAX_HOLES = 100
 
 
 class Series(Struct, gc=False, array_like=True):
@@ -35,7 +35,7 @@ class Numbering(Struct):
             gap = Gap(message.session, series.expected, seq, message.sender)
             if message.oldest is not None and message.oldest < seq:
                 return False, [gap]
-            series.holes = (*series.holes[1 - MOST_HOLES :], (series.expected, seq))
+            series.holes = (*series.holes[1 - MAX_HOLES :], (series.expected, seq))
             answers.insert(0, gap)
         series.expected = seq + 1
         return True, answers
@@ -48,7 +48,7 @@ class Numbering(Struct):
         self.series[key] = series = self.series.pop(key, None) or Series(
             first, ((0, 1),) if first and message.oldest is None else ()
         )
-        if len(self.series) > MOST_SERIES:
+        if len(self.series) > MAX_SERIES:
             del self.series[next(iter(self.series))]
         return series
 
@@ -57,6 +57,6 @@ def _fill_hole(series: Series, seq: int) -> bool:
     for low, high in series.holes:
         if low <= seq < high:
             others = [hole for hole in series.holes if hole != (low, high)]
-            series.holes = tuple((a, b) for a, b in [*others, (low, seq), (seq + 1, high)] if a < b)[-MOST_HOLES:]
+            series.holes = tuple((a, b) for a, b in [*others, (low, seq), (seq + 1, high)] if a < b)[-MAX_HOLES:]
             return True
     return False

@@ -11,7 +11,7 @@ from dialog_module.memory.tracker import Memory
 from dialog_module.prediction.predictor import History
 from dialog_module.protocol.events import Source
 from dialog_module.protocol.messages import Speech
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 REACH = 8  # units that a revision can undo
 
@@ -24,19 +24,19 @@ class Context(Struct, gc=False, array_like=True):
 
     unit: int
     speaker: str | None
-    reading: bytes
-    tagging: bytes
-    following: bytes
+    extractor_state: bytes
+    tagger_state: bytes
+    next_act_probs: bytes
     position: Position
     memory: Memory
     history: History
     watch: Watch
 
 
-class Piece(Struct, frozen=True, gc=False, array_like=True):
+class SpokenUnit(Struct, frozen=True, gc=False, array_like=True):
     """One unit of a message. A `flushed` one came from a partial, whose final may yet arrive.
 
-    Of a message that was split, only the first piece's `speech` keeps the whole text.
+    Of a message that was split, only the first unit's `speech` keeps the whole text.
     """
 
     speech: Speech
@@ -52,7 +52,7 @@ class Waiting(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Session(Struct, gc=False, array_like=True):
-    """`recent` holds the pieces that can still be undone, and `contexts` the context before each of them.
+    """`recent` holds the units that can still be undone, and `contexts` the context before each of them.
 
     That is only the last one, for a correction, until a message with an id or times makes the session `revisable`.
     """
@@ -70,8 +70,8 @@ class Session(Struct, gc=False, array_like=True):
     silences: int = 0
     revisable: bool = False
     latest_start: float | None = None
-    units: list[Understood] = field(default_factory=list)
-    recent: list[Piece] = field(default_factory=list)
+    units: list[UnitRecord] = field(default_factory=list)
+    recent: list[SpokenUnit] = field(default_factory=list)
     contexts: list[Context] = field(default_factory=list)
     finals: tuple[Waiting, ...] = ()
     partials: tuple[Waiting, ...] = ()

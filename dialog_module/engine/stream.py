@@ -8,7 +8,7 @@ import zlib
 from msgspec.structs import replace
 
 from dialog_module.engine.batch import Batch
-from dialog_module.engine.session import REACH, Piece, Session, Waiting
+from dialog_module.engine.session import REACH, Session, SpokenUnit, Waiting
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import ProtocolError
 from dialog_module.protocol import limits
@@ -17,7 +17,7 @@ from dialog_module.protocol.messages import Correct, Keyword, Speech
 from dialog_module.protocol.wire import encode
 from dialog_module.units import overlap
 
-MOST_WAITING = 32
+MAX_WAITING = 32
 CLOCK_JUMP = 30.0  # seconds; audio time that falls back further has restarted
 
 
@@ -25,8 +25,8 @@ def with_text(speech: Speech) -> Speech:
     """Fill in the text of a message that has only hypotheses, words or keywords."""
     if speech.alternatives:
         return replace(speech, text=max(speech.alternatives, key=lambda alternative: alternative.p).text)
-    pieces = [k.text if isinstance(k, Keyword) else k for k in speech.keywords or ()] or [w.text for w in speech.words]
-    if len(text := " ".join(piece.strip() for piece in pieces)) > limits.TEXT_CHARACTERS:
+    units = [k.text if isinstance(k, Keyword) else k for k in speech.keywords or ()] or [w.text for w in speech.words]
+    if len(text := " ".join(unit.strip() for unit in units)) > limits.TEXT_CHARACTERS:
         raise ProtocolError(f"the words make a text longer than the limit of {limits.TEXT_CHARACTERS} characters")
     return replace(speech, text=text)
 
@@ -65,9 +65,9 @@ class Stream:
             raise ProtocolError("the session has no unit to correct")
         if correction.act not in self._batch.models[session.model_hash].labels.act_index:
             raise ProtocolError(f"the model {session.model_name!r} has no act {correction.act!r}")
-        [piece] = self._batch.undo(session, len(session.recent) - 1)
-        speech = replace(piece.speech, act=correction.act, concept=correction.concept, parses=())
-        self._batch.add(session, replace(piece, speech=speech))
+        [unit] = self._batch.undo(session, len(session.recent) - 1)
+        speech = replace(unit.speech, act=correction.act, concept=correction.concept, parses=())
+        self._batch.add(session, replace(unit, speech=speech))
 
     def _hear_partial(self, session: Session, speech: Speech) -> None:
         self._batch.add_partial(session, _whole(speech))
@@ -76,7 +76,7 @@ class Stream:
             return
         others = [waiting for waiting in session.partials if waiting not in same]
         session.partials = (*others, Waiting(speech, self._now + self._settings.flush))
-        if len(session.partials) > MOST_WAITING:
+        if len(session.partials) > MAX_WAITING:
             self.release(session, session.partials[0].until)
 
     def _hold(self, session: Session, speech: Speech, start: float) -> None:
@@ -87,7 +87,7 @@ class Stream:
         until = min((waiting.until for waiting in revised), default=self._now + self._settings.reorder)
         finals = [*(waiting for waiting in session.finals if waiting not in revised), Waiting(speech, until)]
         session.finals = tuple(sorted(finals, key=lambda waiting: waiting.speech.start or 0))
-        self._release(session, max(0, len(finals) - MOST_WAITING))
+        self._release(session, max(0, len(finals) - MAX_WAITING))
 
     def _release(self, session: Session, count: int) -> None:
         released, session.finals = session.finals[:count], session.finals[count:]
@@ -103,20 +103,20 @@ class Stream:
         elif speech.segmented:
             self._batch.add(session, _whole(speech))
         else:
-            for piece in self._pieces(session, speech, 0):
-                self._batch.add(session, piece)
+            for unit in self._split(session, speech, 0):
+                self._batch.add(session, unit)
 
     def _reconcile(self, session: Session, speech: Speech, flushed: bool) -> None:
         """Take a final that may repeat, revise or overlap earlier ones."""
-        firsts = [(place, piece) for place, piece in enumerate(session.recent) if piece.first]
-        own = [piece for _, piece in firsts if piece.speech.speaker == speech.speaker]
+        firsts = [(place, unit) for place, unit in enumerate(session.recent) if unit.first]
+        own = [unit for _, unit in firsts if unit.speech.speaker == speech.speaker]
         guess = own[-1] if own and own[-1].flushed and _finalises(speech, own[-1].speech) else None
-        stale = [(place, piece) for place, piece in firsts if piece is guess or overlap.revises(speech, piece.speech)]
+        stale = [(place, unit) for place, unit in firsts if unit is guess or overlap.revises(speech, unit.speech)]
         known = speech.id is not None and session.seen_ids.get(speech.id)
         digest = _digest(speech)
         if guess and guess.speech.text == speech.text and speech.act is None and speech.arguments is None:
             settled = replace(guess, speech=speech, flushed=flushed)
-            session.recent = [settled if piece is guess else piece for piece in session.recent]
+            session.recent = [settled if unit is guess else unit for unit in session.recent]
         elif _is_repeat(session, speech, digest) or (not known and any(overlap.repeats(speech, p.speech) for p in own)):
             self._batch.counters["repeats"] += 1
             return
@@ -130,50 +130,50 @@ class Stream:
         if speech.start is not None and digest:
             session.seen_starts[speech.start] = digest
 
-    def _replace(self, session: Session, speech: Speech, stale: list[tuple[int, Piece]], flushed: bool) -> None:
+    def _replace(self, session: Session, speech: Speech, stale: list[tuple[int, SpokenUnit]], flushed: bool) -> None:
         later = self._batch.undo(session, stale[0][0]) if stale else []
-        earlier = [piece.speech for piece in session.recent if piece.first and piece.speech.speaker == speech.speaker]
+        earlier = [unit.speech for unit in session.recent if unit.first and unit.speech.speaker == speech.speaker]
         offset = overlap.first_new_character(speech, earlier[-1]) if earlier else 0
         late = stale[0][1].source.late if stale else _is_late(session, speech)
-        for piece in self._pieces(session, speech, offset):
-            self._batch.add(session, replace(piece, flushed=flushed, source=replace(piece.source, late=late)))
+        for unit in self._split(session, speech, offset):
+            self._batch.add(session, replace(unit, flushed=flushed, source=replace(unit.source, late=late)))
         keep = True
-        for piece in later:
-            if piece.first:
-                keep = all(piece is not old for _, old in stale)
+        for unit in later:
+            if unit.first:
+                keep = all(unit is not old for _, old in stale)
             if keep:
-                self._batch.add(session, piece)
+                self._batch.add(session, unit)
 
-    def _pieces(self, session: Session, speech: Speech, offset: int) -> list[Piece]:
+    def _split(self, session: Session, speech: Speech, offset: int) -> list[SpokenUnit]:
         """The units of a final from `offset` on. Whatever describes the message as a whole makes it one unit."""
         if speech.segmented or speech.act or speech.parses or speech.arguments or speech.keywords:
             return [_whole(speech)]
         if not (text := speech.text or "")[offset:].strip():
             return []
         segments = [segment for segment in self._batch.segments(session, speech) if segment.span[1] > offset]
-        pieces, kept = [], replace(speech, words=()) if speech.words else speech
+        units, kept = [], replace(speech, words=()) if speech.words else speech
         for segment in segments:
             first, last = segment is segments[0], segment is segments[-1]
             start = speech.start if segment.start is None and first else segment.start
             end = speech.end if segment.end is None and last else segment.end
             span = (max(segment.span[0], offset), segment.span[1])
-            pieces.append(Piece(kept, text[span[0] : span[1]], Source(span, last, speech.id, start, end), first))
+            units.append(SpokenUnit(kept, text[span[0] : span[1]], Source(span, last, speech.id, start, end), first))
             if first and not last:
                 kept = replace(kept, text="", alternatives=())
-        return pieces
+        return units
 
     def _refuse(self, session: Session, speech: Speech, cause: str) -> None:
         self._batch.say(Error(session.id, cause, speech.id, generation=session.generation))
 
 
-def _whole(speech: Speech) -> Piece:
+def _whole(speech: Speech) -> SpokenUnit:
     text = speech.text or ""
-    return Piece(speech, text, Source((0, len(text)), True, speech.id, speech.start, speech.end))
+    return SpokenUnit(speech, text, Source((0, len(text)), True, speech.id, speech.start, speech.end))
 
 
 def _is_settled(session: Session, name: str | int | None) -> bool:
     """Whether the final of this id has come, which makes a partial of it stale."""
-    if name is None or any(piece.flushed and piece.speech.id == name for piece in session.recent):
+    if name is None or any(unit.flushed and unit.speech.id == name for unit in session.recent):
         return False
     return name in session.seen_ids or any(waiting.speech.id == name for waiting in session.finals)
 

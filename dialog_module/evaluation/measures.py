@@ -15,7 +15,7 @@ from dialog_module.arrays import Floats, Ints
 
 RESAMPLES = 1000
 CALIBRATION_BINS = 10
-_MOST_BLOCKS = 2000
+_MAX_BLOCKS = 2000
 
 
 class Figure(Struct, frozen=True):
@@ -32,7 +32,7 @@ class Measures:
     def __init__(self, dialogues: Sequence[int]) -> None:
         _, numbers = np.unique(dialogues, return_inverse=True)
         # Beyond a few thousand, dialogues are drawn in blocks, which gives the same interval in bounded memory.
-        self._blocks = numbers % _MOST_BLOCKS
+        self._blocks = numbers % _MAX_BLOCKS
         count = int(self._blocks.max()) + 1
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         self._draws = np.vstack([np.ones(count), draws])

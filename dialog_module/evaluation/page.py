@@ -30,7 +30,7 @@ def as_page(report: Report, title: str) -> str:
 def _sections(report: Report) -> Iterator[tuple[str, str, str]]:
     yield "Figures", "Intervals come from resampling whole dialogues.", _table(tables.figures(report))
     n_best = {facet.capitalize(): shares for facet, shares in report.n_best.items()}
-    yield "N best", "How often the truth is among the first N readings.", _ranked(n_best, "Readings")
+    yield "N best", "How often the truth is among the first N readings.", _ranked(n_best, "Extraction")
     rates = {"From words": report.next_from_words, "From true history": report.next_from_true_history}
     hits = {name: [figure.value for figure in figures] for name, figures in rates.items()}
     yield "Next act", "How often the coming act is among the predictions.", _ranked(hits, "Predictions")

@@ -8,7 +8,7 @@ Point = tuple[float, float]
 
 _WIDTH, _HEIGHT = 420, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 400, 10, 205
-_MOST_MARKERS = 16
+_MAX_MARKERS = 16
 
 
 def plot(series: Mapping[str, Sequence[Point]], ticks: Mapping[float, str], x_name: str) -> str:
@@ -38,7 +38,7 @@ def plot(series: Mapping[str, Sequence[Point]], ticks: Mapping[float, str], x_na
             f'<circle class="series{number}" cx="{across(x)}" cy="{down(100 * share)}" r="3.5">'
             f"<title>{escape(name)}: {share:.1%}</title></circle>"
             for x, share in points
-            if len(points) <= _MOST_MARKERS
+            if len(points) <= _MAX_MARKERS
         ]
         sample = f'<svg viewBox="0 0 24 8"><polyline class="series{number}" points="0,4 24,4"/></svg>'
         legend.append(f"<span>{sample}{escape(name)}</span>")

@@ -19,7 +19,7 @@ Pair = tuple[str, str]
 Winner = Literal["grammar", "statistics", "both"]
 
 DEFAULT_TRUST = 0.5
-_FEWEST_UNITS = 20
+_MIN_UNITS = 20
 
 
 class Choice(NamedTuple):
@@ -87,7 +87,7 @@ def fit_trust(labels: Labels, rows: Sequence[Floats], units: Sequence[Unit]) -> 
         if unit.parses and unit.act is not None
         for pair in [(unit.act, unit.concept)]
     ]
-    if len(truths) < _FEWEST_UNITS:
+    if len(truths) < _MIN_UNITS:
         return DEFAULT_TRUST
     trusts = np.linspace(0.02, 0.98, 49)
     likelihoods = np.log(np.array(truths) @ np.array([trusts, 1 - trusts]) + 1e-6).sum(0)

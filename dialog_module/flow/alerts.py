@@ -7,7 +7,7 @@ they are cleared when it fires, so the same units never raise it twice. For a re
 from functools import lru_cache
 
 from dialog_module.flow.definition import FlowDefinition, Rule, among
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 Watch = tuple[int, ...]
 _SETTLED = 1
@@ -23,7 +23,7 @@ class Alerts:
         self._rules = tuple(rule for rule in definition.alerts if rule.when != "silence")
         self._observe = lru_cache(maxsize=1 << 13)(self._apply)
 
-    def observe(self, watch: Watch, unit: Understood) -> tuple[Watch, tuple[Rule, ...]]:
+    def observe(self, watch: Watch, unit: UnitRecord) -> tuple[Watch, tuple[Rule, ...]]:
         """The watch after this unit, and the rules that it fired. An uncertain unit's act counts for nothing."""
         return self._observe(watch, "" if unit.uncertain else unit.act, unit.verdict == "reset")
 

@@ -9,9 +9,9 @@ from dialog_module.flow.definition import ANYONE, EVERY_STATE, FlowDefinition
 from dialog_module.flow.toml import key, quoted
 from dialog_module.units.labels import Labels, parts
 
-MOST_STATES = 200
-MOST_TRANSITIONS = 20_000
-MOST_ENTRIES = 200
+MAX_STATES = 200
+MAX_TRANSITIONS = 20_000
+MAX_ENTRIES = 200
 _LISTED = 8
 
 
@@ -50,12 +50,12 @@ def _check_size(definition: FlowDefinition) -> None:
     states = len(definition.states)
     transitions = sum(states if t.source == EVERY_STATE else 1 for t in definition.transitions)
     for what, count, most in (
-        ("states", states, MOST_STATES),
-        ("transitions", transitions, MOST_TRANSITIONS),
+        ("states", states, MAX_STATES),
+        ("transitions", transitions, MAX_TRANSITIONS),
         ("speakers", len(definition.roles), _LISTED),
-        ("clarifications", len(definition.clarifications), MOST_ENTRIES),
-        ("exchanges", len(definition.exchanges), MOST_ENTRIES),
-        ("alerts", len(definition.alerts), MOST_ENTRIES),
+        ("clarifications", len(definition.clarifications), MAX_ENTRIES),
+        ("exchanges", len(definition.exchanges), MAX_ENTRIES),
+        ("alerts", len(definition.alerts), MAX_ENTRIES),
     ):
         if count > most:
             raise InputError(f"{count:,} {what}; a flow may have {most:,}")

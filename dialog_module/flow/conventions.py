@@ -13,7 +13,7 @@ from dialog_module.flow.definition import Exchange, Rule
 from dialog_module.units.labels import Labels, parts
 
 _MODULARITY = 0.3  # below this, the usual threshold, a graph has no clear communities
-_MOST_EXCHANGES = 20
+_MAX_EXCHANGES = 20
 _REPLY_SHARE = 0.02
 _REPLY_LIFT = 2.0
 _ANSWERED = 0.3
@@ -79,7 +79,7 @@ def usual_exchanges(dialogues: Sequence[Sequence[Unit]]) -> dict[str, Exchange]:
             known = exchanges[name].reply if name in exchanges else ()
             exchanges[name] = Exchange((name,), tuple(dict.fromkeys((*known, *replies))))
             as_reply.update(replies)
-    return dict(list(exchanges.items())[:_MOST_EXCHANGES])
+    return dict(list(exchanges.items())[:_MAX_EXCHANGES])
 
 
 def usual_alerts(dialogues: Sequence[Sequence[Unit]], labels: Labels) -> tuple[Rule, ...]:

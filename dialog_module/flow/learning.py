@@ -18,7 +18,7 @@ from dialog_module.flow.conventions import usual_alerts, usual_exchanges, usual_
 from dialog_module.flow.definition import ANYONE, FlowDefinition, Transition
 from dialog_module.units.labels import Labels
 
-MOST_STATES = 20
+MAX_STATES = 20
 START = "start"
 _LEFT_OUT = 0.003  # the share of the corpus's units whose transitions are too rare to keep
 _FINAL = 0.05  # a state is final if this share of the dialogues ends in it
@@ -73,7 +73,7 @@ def _states(runs: list[list[Move]]) -> dict[Move, str]:
     follows = np.zeros((len(moves), len(moves) + 1))
     for pair, count in Counter(p for run in runs for p in pairwise([*map(index.__getitem__, run), -1])).items():
         follows[pair] = count
-    groups = alike(follows, MOST_STATES - 1)
+    groups = alike(follows, MAX_STATES - 1)
     names: dict[int, str] = {}
     for group in sorted(set(groups)):
         following = follows[np.equal(groups, group)].sum(0)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from dialog_module.flow.definition import FlowDefinition
 from dialog_module.protocol.events import PlanNode
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 _LOOK_BACK = 8  # how many later exchanges and units may stand between an exchange and its reply
 _DEEPEST_EXCHANGE = 3
@@ -47,7 +47,7 @@ class Planner:
     def tree(self) -> PlanNode:
         return self._root.frozen()
 
-    def add(self, unit: Understood) -> None:
+    def add(self, unit: UnitRecord) -> None:
         leaf = PlanNode("unit", unit.act, (), self._count, unit.speaker, unit.verdict == "reset")
         self._count += 1
         if unit.verdict == "deviation":
@@ -57,7 +57,7 @@ class Planner:
             self._aside, self._clarifications = None, []
         self._place(unit, leaf).children.append(leaf)
 
-    def _place(self, unit: Understood, leaf: PlanNode) -> _Branch:
+    def _place(self, unit: UnitRecord, leaf: PlanNode) -> _Branch:
         opens, answers = self._definition.in_exchanges(unit.act)
         current = self._exchange
         if current is not None:
@@ -95,22 +95,22 @@ class Planner:
             depth = max(depth, branch.depth)
         return None
 
-    def _open(self, unit: Understood, exchange: _Branch) -> _Branch:
+    def _open(self, unit: UnitRecord, exchange: _Branch) -> _Branch:
         self._enter_phase(unit).children.append(exchange)
         self._exchange = exchange
         return exchange
 
-    def _stays(self, unit: Understood) -> bool:
+    def _stays(self, unit: UnitRecord) -> bool:
         name = self._definition.phase_of.get(unit.state)
         return name is None or (self._phase is not self._root and name == self._phase.name)
 
-    def _enter_phase(self, unit: Understood) -> _Branch:
+    def _enter_phase(self, unit: UnitRecord) -> _Branch:
         if not self._stays(unit):
             self._phase = _Branch("phase", self._definition.phase_of[unit.state], [])
             self._root.children.append(self._phase)
         return self._phase
 
-    def _hang_aside(self, unit: Understood, leaf: PlanNode) -> None:
+    def _hang_aside(self, unit: UnitRecord, leaf: PlanNode) -> None:
         """Clarifications nest here as they do in the automaton."""
         if self._aside and self._aside[:2] == (unit.speaker, unit.act) and not unit.uncertain:
             self._aside[2].children.append(leaf)
@@ -131,7 +131,7 @@ class Planner:
         del stack[len(pending) :]
 
 
-def plan(definition: FlowDefinition, units: Sequence[Understood]) -> PlanNode:
+def plan(definition: FlowDefinition, units: Sequence[UnitRecord]) -> PlanNode:
     planner = Planner(definition)
     for unit in units:
         planner.add(unit)

@@ -8,19 +8,19 @@ from typing import Any
 
 from dialog_module.errors import InputError
 
-MOST_CHARACTERS = 2_000_000
-MOST_DOTS = 200  # tomllib's time and memory grow with the square of a dotted key's length
+MAX_CHARACTERS = 2_000_000
+MAX_DOTS = 200  # tomllib's time and memory grow with the square of a dotted key's length
 _WIDTH = 120
 
 Value = str | float | Sequence[str]
 
 
 def loads(text: str, origin: str) -> dict[str, Any]:
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{origin}: longer than {MOST_CHARACTERS:,} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{origin}: longer than {MAX_CHARACTERS:,} characters")
     for number, line in enumerate(text.split("\n"), 1):
-        if line.count(".") > MOST_DOTS:
-            raise InputError(f"{origin}: line {number}: more than {MOST_DOTS} dots; break the line")
+        if line.count(".") > MAX_DOTS:
+            raise InputError(f"{origin}: line {number}: more than {MAX_DOTS} dots; break the line")
     try:
         return tomllib.loads(text)
     except ValueError as error:

@@ -10,7 +10,7 @@ from dialog_module.arrays import Floats
 
 BLENDS = 12
 _ROUNDS = 10
-_LEAST_GAIN = 0.005  # nats a unit; a blend that gains less is not worth loading
+_MIN_GAIN = 0.005  # nats a unit; a blend that gains less is not worth loading
 
 
 def choose_blends(rows: Floats, weights: Floats) -> Floats:
@@ -21,7 +21,7 @@ def choose_blends(rows: Floats, weights: Floats) -> Floats:
         losses = weights * (ideal - (rows @ np.log(blends).T).max(1))
         grown = _settle(np.vstack([blends, rows[losses.argmax()]]), rows, weights)
         gain = losses.sum() - weights @ (ideal - (rows @ np.log(grown).T).max(1))
-        if gain < _LEAST_GAIN:
+        if gain < _MIN_GAIN:
             break
         blends = grown
     return blends

@@ -19,8 +19,8 @@ from dialog_module.units.labels import Labels
 
 __all__ = ["HintWeights", "Hinter"]
 
-MOST_ACTS = 12
-LEAST_SHARE = 0.002
+MAX_ACTS = 12
+MIN_SHARE = 0.002
 WORDS = 50
 VALUES = 8
 CONTRAST = 0.4  # 0 would rank words by their chance alone, 1 by how much the prediction raises it
@@ -82,9 +82,9 @@ class Hinter:
         known = topic < len(self.weights.counts.topics) and about >= 1
         scale = acts if known else acts + about
         lm, left = [], _SCALE
-        for act in (-following).argsort(kind="stable")[:MOST_ACTS].tolist():
+        for act in (-following).argsort(kind="stable")[:MAX_ACTS].tolist():
             share = int(p[act] * scale)
-            if share < LEAST_SHARE * _SCALE:
+            if share < MIN_SHARE * _SCALE:
                 break
             lm.append(Share(self._names[act], share / _SCALE))
             left -= share

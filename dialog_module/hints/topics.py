@@ -10,8 +10,8 @@ from math import log
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.units.labels import parts
 
-MOST_TOPICS = 12
-LEAST_UNITS = 100
+MAX_TOPICS = 12
+MIN_UNITS = 100
 
 
 def topic_of(concept: str, topics: Sequence[str]) -> int:
@@ -53,4 +53,4 @@ def choose_topics(concepts: Sequence[str], sentences: Sequence[list[str]]) -> tu
 
     ranked = sorted((part for part in after if divergence(part) > 0), key=divergence, reverse=True)
     units = Counter(topic_of(concept, ranked) for concept in concepts)
-    return tuple(part for index, part in enumerate(ranked) if units[index] >= LEAST_UNITS)[:MOST_TOPICS]
+    return tuple(part for index, part in enumerate(ranked) if units[index] >= MIN_UNITS)[:MAX_TOPICS]

@@ -18,8 +18,8 @@ from dialog_module.hints.weights import HintCounts, HintWeights
 from dialog_module.units.labels import Labels
 from dialog_module.units.spelling import is_english
 
-MOST_WORDS = 2_000_000  # a larger corpus is sampled, so that the counts fit in a model
-MOST_KEYWORDS = 400
+MAX_WORDS = 2_000_000  # a larger corpus is sampled, so that the counts fit in a model
+MAX_KEYWORDS = 400
 CAUTIOUS_TRUST = (0.4, 0.2, 0.4)  # in the acts' models, the topic's and the general one, where there is no dev
 _CAUTION = 50  # the cautious trust counts for as many words of dev
 _TUNING_UNITS = 10_000
@@ -28,7 +28,7 @@ _TUNING_UNITS = 10_000
 def train_hints(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels) -> HintWeights:
     units = [unit for dialogue in train for unit in dialogue.units]
     english = is_english(unit.text for unit in units[:: len(units) // 5000 + 1])
-    step = sum(unit.text.count(" ") + 1 for unit in units) // MOST_WORDS + 1
+    step = sum(unit.text.count(" ") + 1 for unit in units) // MAX_WORDS + 1
     sentences = [spoken_words(unit.text, english) for unit in units[::step]]
     acts = [labels.act_index.get(unit.act or "", len(labels.acts)) for unit in units[::step]]
     concepts = list(last_concepts(train))[::step]
@@ -66,7 +66,7 @@ def _keywords(
 ) -> tuple[tuple[str, ...], Floats, Floats]:
     """The words that best mark an act or topic, their chances in each act, and how each topic changes those."""
     overall = Counter(word for sentence in sentences for word in set(sentence))
-    words = sorted(overall, key=lambda word: (-overall[word], word))[: 5 * MOST_KEYWORDS]
+    words = sorted(overall, key=lambda word: (-overall[word], word))[: 5 * MAX_KEYWORDS]
     usual = np.array([overall[word] for word in words]) / len(sentences)
     chances, worths = [], []
     for groups, size in (acts, topics):
@@ -76,7 +76,7 @@ def _keywords(
         units = np.bincount(groups, minlength=size + 1)[:, None]
         chances.append((np.array([[counter[word] for word in words] for counter in held]) + usual) / (units + 1))
         worths.append(chances[-1] / usual**CONTRAST * np.sqrt(units))
-    best = np.argsort(-np.vstack(worths).max(0), kind="stable")[:MOST_KEYWORDS]
+    best = np.argsort(-np.vstack(worths).max(0), kind="stable")[:MAX_KEYWORDS]
     lifts = chances[1] / usual
     lifts[-1] = 1  # no topic mostly means a dialogue's opening, which the predicted acts already tell
     # Only labelled acts are predicted, yet the next unit may be one of the others.

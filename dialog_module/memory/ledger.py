@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from dialog_module.memory.moves import Move
 from dialog_module.memory.negotiation import Memory, Mention, Offer
 from dialog_module.protocol.control import Question, Value
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 Status = Literal["proposed", "accepted", "rejected", "superseded"]
 Identity = tuple[str, str, int]  # the argument, the value's key, and the unit that brought it up
@@ -30,7 +30,7 @@ class Ledger:
     def questions(self) -> list[Question]:
         return sorted((question for asked in self._questions.values() for question in asked), key=lambda q: q.unit)
 
-    def record(self, number: int, unit: Understood, moves: frozenset[Move], said: Offer, memory: Memory) -> None:
+    def record(self, number: int, unit: UnitRecord, moves: frozenset[Move], said: Offer, memory: Memory) -> None:
         """`memory` is the one after the unit."""
         turns_down = not moves.isdisjoint(("reject", "exclude", "cancel"))
         standing = self._mark(memory.table, "proposed") | self._mark(memory.agreed, "accepted")
@@ -56,7 +56,7 @@ class Ledger:
                     )
         return marked
 
-    def _follow_questions(self, number: int, unit: Understood, moves: frozenset[Move]) -> None:
+    def _follow_questions(self, number: int, unit: UnitRecord, moves: frozenset[Move]) -> None:
         """Anything but a question or an aside answers the other speakers' questions."""
         if not moves or not moves <= {"ask", "aside"}:
             own = self._questions.get(unit.speaker) if unit.speaker else None

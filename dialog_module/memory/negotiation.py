@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from dialog_module.memory.moves import Move
 
-MOST_NAMES = 64
-MOST_OFFERS = 6
+MAX_NAMES = 64
+MAX_OFFERS = 6
 _PROPOSE = frozenset(("propose",))
 
 
@@ -239,8 +239,8 @@ def _has(offer: Offer, kind: str) -> bool:
 
 def _shelve(memory: Memory, offer: Offer) -> None:
     if offer:
-        memory.earlier = (offer, *memory.earlier[: MOST_OFFERS - 1])
+        memory.earlier = (offer, *memory.earlier[: MAX_OFFERS - 1])
 
 
 def _bounded(offer: Offer) -> Offer:
-    return offer if len(offer) <= MOST_NAMES else dict(list(offer.items())[-MOST_NAMES:])
+    return offer if len(offer) <= MAX_NAMES else dict(list(offer.items())[-MAX_NAMES:])

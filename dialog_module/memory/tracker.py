@@ -20,11 +20,11 @@ from dialog_module.memory.negotiation import Mention, Offer, play
 from dialog_module.protocol.control import Question, Value
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels, parts
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
-MOST_ANCHORS = 6
-MOST_CHOICES = 6
-MOST_LIKELY = 12
+MAX_ANCHORS = 6
+MAX_CHOICES = 6
+MAX_LIKELY = 12
 _ANSWERS = frozenset(("accept", "reject", "open"))
 
 
@@ -79,9 +79,9 @@ class Tracker:
         """The values that may well be said again, as they were spoken: the open proposal, then what was agreed."""
         offers = (memory.table, memory.agreed, *memory.earlier[:1])
         spoken = [mention.value for offer in offers for values in reversed(offer.values()) for mention in values]
-        return list(dict.fromkeys(spoken))[:MOST_LIKELY]
+        return list(dict.fromkeys(spoken))[:MAX_LIKELY]
 
-    def ledger(self, units: Sequence[Understood], today: date | None) -> tuple[list[Value], list[Question]]:
+    def ledger(self, units: Sequence[UnitRecord], today: date | None) -> tuple[list[Value], list[Question]]:
         """Every value with what became of it, and the open questions."""
         memory, ledger = self.start, Ledger()
         for number, unit in enumerate(units):
@@ -135,7 +135,7 @@ class Tracker:
             mention = Mention(value, normal or value, reading.key, reading.scale, kind, speaker, unit)
             if name not in said:
                 said[name] = (mention,)
-            elif len(said[name]) < MOST_CHOICES and all(other.key != mention.key for other in said[name]):
+            elif len(said[name]) < MAX_CHOICES and all(other.key != mention.key for other in said[name]):
                 said[name] += (mention,)
         return tuple(filled), said
 
@@ -165,6 +165,6 @@ def _note(memory: Memory, kind: Kind, anchor: str, aside: bool) -> None:
     """A reason's date does not move the talk away from the days under discussion."""
     if kind == "date":
         if not memory.dates or not (aside or memory.dates[0] == anchor):
-            memory.dates = (anchor, *memory.dates[: MOST_ANCHORS - 1])
+            memory.dates = (anchor, *memory.dates[: MAX_ANCHORS - 1])
     elif kind == "time" and not aside:
-        memory.times = (anchor, *memory.times[: MOST_ANCHORS - 1])
+        memory.times = (anchor, *memory.times[: MAX_ANCHORS - 1])

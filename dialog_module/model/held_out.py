@@ -11,11 +11,11 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.extraction.extractor import Extractor
 from dialog_module.extraction.hybrid import fit_trust
 from dialog_module.prediction.predictor import History, Predictor, PredictorWeights
-from dialog_module.units.hearing import hear
 from dialog_module.units.labels import Labels
+from dialog_module.units.observing import observe
 
-MOST_UNITS = 20_000
-FEWEST_UNITS = 50
+MAX_UNITS = 20_000
+MIN_UNITS = 50
 SHARES = np.linspace(0, 1, 11)
 UNTESTED_SHARE = 0.5
 WORTH_BLENDING = 0.003  # nats a unit; a smaller gain does not pay for the time
@@ -54,23 +54,23 @@ class HeldOut:
             and (act := self._labels.act_index.get(step.unit.act or "")) is not None
             and self._predictor.is_one_sided(step.history) == one_sided
         ]
-        if len(chances) < FEWEST_UNITS:
+        if len(chances) < MIN_UNITS:
             return UNTESTED_SHARE
         likelihood = np.log(np.array(chances) @ [1 - SHARES, SHARES] + 1e-9).mean(0)
         return round(float(SHARES[likelihood.argmax()]), 1) if likelihood.max() > likelihood[0] + WORTH_BLENDING else 0
 
     def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[Step]:
         """All dialogues side by side, with histories of recognised acts."""
-        heard = [hear(dialogue, self._labels) for dialogue in dialogues]
+        heard = [observe(dialogue, self._labels) for dialogue in dialogues]
         states, histories = [self._extractor.start] * len(heard), [self._predictor.start] * len(heard)
         expected: list[Floats | None] = [None] * len(heard)
         live, place, count = list(range(len(heard))), 0, 0
-        while (live := [index for index in live if place < len(heard[index])]) and count < MOST_UNITS:
-            found = self._extractor.read([states[index] for index in live], [heard[index][place] for index in live])
+        while (live := [index for index in live if place < len(heard[index])]) and count < MAX_UNITS:
+            found = self._extractor.extract([states[index] for index in live], [heard[index][place] for index in live])
             for row, index in enumerate(live):
                 yield Step(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
                 states[index] = found.states[row]
-                expected[index] = None if found.following is None else found.following[row]
+                expected[index] = None if found.next_acts is None else found.next_acts[row]
                 if not found.uncertain[row]:
                     act, _ = self._labels.pairs[found.pairs[row].argmax()]
                     histories[index] = self._predictor.extend(histories[index], act, heard[index][place].role)

@@ -16,8 +16,8 @@ from dialog_module.protocol.wire import UNREADABLE
 
 FORMAT = 1
 MAGIC = b"dialog-module model "
-MOST_WEIGHT_BYTES = 1 << 29
-MOST_TEXT_BYTES = 1 << 24
+MAX_WEIGHT_BYTES = 1 << 29
+MAX_TEXT_BYTES = 1 << 24
 
 _PACKAGE = Path(__file__).parent.parent
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent / "models"
@@ -85,8 +85,8 @@ def save_model(parts: Parts, folder: str | Path, packed: bytes | None = None) ->
 def read_text(path: Path) -> str:
     """A TOML file that a person may have edited."""
     try:
-        if path.stat().st_size > MOST_TEXT_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MOST_TEXT_BYTES >> 20} MB")
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from None
@@ -102,7 +102,7 @@ def _unpack(path: Path) -> bytes:
         if (version := int(header.removeprefix(MAGIC))) != FORMAT:
             raise InputError(f"{path}: model format {version}; this version of dialog-module reads format {FORMAT}")
         inflater = zlib.decompressobj()
-        packed = inflater.decompress(file.read(min(path.stat().st_size, MOST_WEIGHT_BYTES)), MOST_WEIGHT_BYTES)
+        packed = inflater.decompress(file.read(min(path.stat().st_size, MAX_WEIGHT_BYTES)), MAX_WEIGHT_BYTES)
     if not inflater.eof or inflater.unused_data:
-        raise ValueError(f"it is cut short, has bytes added, or unpacks to more than {MOST_WEIGHT_BYTES >> 20} MB")
+        raise ValueError(f"it is cut short, has bytes added, or unpacks to more than {MAX_WEIGHT_BYTES >> 20} MB")
     return packed

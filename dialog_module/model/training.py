@@ -29,7 +29,7 @@ from dialog_module.units.labels import Labels
 from dialog_module.units.segmenter_training import train_segmenter
 
 HELD_OUT = 0.1
-MOST_HELD_OUT = 400
+MAX_HELD_OUT = 400
 
 
 class TextFile(Struct, frozen=True):
@@ -106,5 +106,5 @@ def _roles(dialogues: Sequence[Dialogue], flow: FlowDefinition | None) -> tuple[
 
 def _hold_out(dialogues: Sequence[Dialogue], seed: int) -> tuple[list[Dialogue], list[Dialogue]]:
     labelled = [place for place, d in enumerate(dialogues) if any(unit.act is not None for unit in d.units)]
-    held = set(random.Random(seed).sample(labelled, min(int(len(labelled) * HELD_OUT), MOST_HELD_OUT)))
+    held = set(random.Random(seed).sample(labelled, min(int(len(labelled) * HELD_OUT), MAX_HELD_OUT)))
     return [d for place, d in enumerate(dialogues) if place not in held], [dialogues[place] for place in sorted(held)]

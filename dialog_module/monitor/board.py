@@ -11,8 +11,8 @@ from dialog_module.monitor.conversation import Conversation, Key
 from dialog_module.monitor.totals import Totals
 from dialog_module.protocol.events import Event, Next, Retract, Summary
 
-MOST_SESSIONS = 20_000
-MOST_BYTES = 200_000_000
+MAX_SESSIONS = 20_000
+MAX_BYTES = 200_000_000
 LOST = "lost"  # why a session closed, when its summary never came
 
 
@@ -57,7 +57,7 @@ class Board:
 
     def expect(self, name: str, time: float) -> None:
         """Make room for a session that is open at the node, unless that would push out another."""
-        if name not in self.open and len(self.open) < MOST_SESSIONS:
+        if name not in self.open and len(self.open) < MAX_SESSIONS:
             self._begin(name, 0, time).doubt_from(0)
             self._forget()
 
@@ -123,7 +123,7 @@ class Board:
             self.closed[conversation.key] = self._last_closed[name] = self.open.pop(name)
 
     def _forget(self) -> None:
-        while not self._whole and (self._weight > MOST_BYTES or len(self.open) + len(self.closed) > MOST_SESSIONS):
+        while not self._whole and (self._weight > MAX_BYTES or len(self.open) + len(self.closed) > MAX_SESSIONS):
             gone = next(chain(self.closed.values(), self.open.values()))
             name = gone.key[0]
             self._weight -= gone.weight

@@ -14,9 +14,9 @@ from dialog_module.protocol.control import Question, Value
 from dialog_module.protocol.events import Act, Alert, Clarify, Event, Next, Partial, PlanNode, Retract, Summary
 from dialog_module.protocol.wire import encode
 
-MOST_UNITS = 1000
-MOST_NOTES = 100
-MOST_PARTIALS = 4
+MAX_UNITS = 1000
+MAX_NOTES = 100
+MAX_PARTIALS = 4
 PARTIAL_CHARACTERS = 300
 LONGEST_PLAN = 5000  # units; a plan is built anew each time that it is asked for
 ALERT_LASTS = 10  # units for which an alert keeps an open session at the top
@@ -37,7 +37,7 @@ class Standing(Struct, frozen=True):
 
     def since(self, first: int) -> "Standing":
         """Without the parts of the plan that lie before this unit, and with only the latest values and questions."""
-        latest = slice(-MOST_NOTES, None)
+        latest = slice(-MAX_NOTES, None)
         return replace(
             self, plan=_pruned(self.plan, first), values=self.values[latest], questions=self.questions[latest]
         )
@@ -77,18 +77,18 @@ class Conversation(Struct):
             self.expected, self.model = event, event.model or self.model
         elif isinstance(event, Partial):
             self.partials[event.speaker] = event.text[-PARTIAL_CHARACTERS:]
-            self.partials = dict([*self.partials.items()][-MOST_PARTIALS:])
+            self.partials = dict([*self.partials.items()][-MAX_PARTIALS:])
         elif isinstance(event, Retract):
             self.undo(event.unit, totals)
         elif isinstance(event, Alert) and event not in self.alerts:
-            self.alerts = [*self.alerts[1 - MOST_NOTES :], event]
+            self.alerts = [*self.alerts[1 - MAX_NOTES :], event]
             totals.alerts[event.name] += 1
         elif isinstance(event, Clarify) and event.reason != "uncertain" and event not in self.doubts:
-            self.doubts = [*self.doubts[1 - MOST_NOTES :], event]
+            self.doubts = [*self.doubts[1 - MAX_NOTES :], event]
         elif isinstance(event, Summary):
             self._reach(event.counts.units)
             self.closed, self.partials = event.reason, {}
-            self.standing = Standing(self.units, event.plan, event.agreed).since(self.units - MOST_UNITS)
+            self.standing = Standing(self.units, event.plan, event.agreed).since(self.units - MAX_UNITS)
         self.words = None
 
     def undo(self, first: int, totals: Totals) -> None:
@@ -151,8 +151,8 @@ class Conversation(Struct):
         self.changes += 1
         if event.flow.verdict == "reset":
             self.last_reset = max(self.last_reset, number)
-        if len(self.turns) > MOST_UNITS:
-            self._drop(number - MOST_UNITS if number - MOST_UNITS in self.turns else min(self.turns))
+        if len(self.turns) > MAX_UNITS:
+            self._drop(number - MAX_UNITS if number - MAX_UNITS in self.turns else min(self.turns))
 
     def _drop(self, number: int) -> Turn:
         turn = self.turns.pop(number)

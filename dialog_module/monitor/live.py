@@ -13,7 +13,7 @@ from dialog_module.errors import InputError, ProtocolError
 from dialog_module.flow.file import parse_flow
 from dialog_module.monitor import views
 from dialog_module.monitor.board import LOST, Board
-from dialog_module.monitor.conversation import LONGEST_PLAN, MOST_UNITS, Conversation, Key, Standing
+from dialog_module.monitor.conversation import LONGEST_PLAN, MAX_UNITS, Conversation, Key, Standing
 from dialog_module.node.client import Client
 from dialog_module.node.control import R, ask
 from dialog_module.node.keys import ClientKey
@@ -151,7 +151,7 @@ class Live:
             self._graph_times = dict.fromkeys(self._graph_times, -FRESH_FOR)
 
     async def _fill(self, conversation: Conversation) -> None:
-        name, first = conversation.key[0], max(conversation.missing or 0, conversation.units - MOST_UNITS)
+        name, first = conversation.key[0], max(conversation.missing or 0, conversation.units - MAX_UNITS)
         self._meanwhile = {name: []}
         try:
             kept = (await self._ask(control.AskEvents(name, first), control.Events)).events
@@ -169,7 +169,7 @@ class Live:
         if not conversation.closed:
             conversation.model = state.model
             standing = Standing(state.unit, state.plan, state.agreed, state.memory, state.questions)
-            conversation.standing = standing.since(state.unit - MOST_UNITS)
+            conversation.standing = standing.since(state.unit - MAX_UNITS)
 
     async def _draw(self, model: str) -> None:
         self._graph_times[model] = time.monotonic()

@@ -22,10 +22,10 @@ from dialog_module.playback.player import timed
 from dialog_module.playback.recording import Recording
 from dialog_module.progress import log, track
 from dialog_module.protocol.events import Act, Alert, Clarify, Event, Next, Partial, Retract, Summary
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 LATER_ROWS = 30
-MOST_STEPS = 250_000
+MAX_STEPS = 250_000
 STEPS_BETWEEN_MARKS = 10_000  # a seek starts from a copy of the board, and these are this far apart
 
 
@@ -38,7 +38,7 @@ class _Thread(Struct):
     """One session's part in the recording. `earlier` are its units from before a journal's oldest file."""
 
     model: Model
-    earlier: list[Understood]
+    earlier: list[UnitRecord]
     moments: list[int] = []
     date: datetime.date | None = None
 
@@ -49,7 +49,7 @@ class _Followed(Recording):
     def __init__(self, recording: Recording) -> None:
         vars(self).update(vars(recording))
         self._names: dict[str, str] = {}
-        self._carried: dict[str, tuple[str, list[Understood]]] = {}
+        self._carried: dict[str, tuple[str, list[UnitRecord]]] = {}
 
     def entries(self) -> Iterator[Entry]:
         for entry in super().entries():
@@ -106,8 +106,8 @@ class Recorded:
         self.board = Board(whole=True)  # as of the end
         self._marks = [self.board.fork()]
         for step in _steps(recording):
-            if len(self._steps) == MOST_STEPS:
-                raise InputError(f"{recording.path}: more than the monitor's {MOST_STEPS:,} steps; give it a part")
+            if len(self._steps) == MAX_STEPS:
+                raise InputError(f"{recording.path}: more than the monitor's {MAX_STEPS:,} steps; give it a part")
             self._steps.append(step)
             for event in step.events:
                 key = self.board.take(event, step.time).key
@@ -163,7 +163,7 @@ class Recorded:
                 del units[event.unit :]
             elif isinstance(event, Act):
                 said = event.speaker, event.act, event.concept, event.arguments
-                units.append(Understood(*said, event.flow.state, event.flow.verdict, event.uncertain))
+                units.append(UnitRecord(*said, event.flow.state, event.flow.verdict, event.uncertain))
         memory = tracker.start
         for unit in units:
             if not unit.uncertain:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from dialog_module.protocol.events import Act, Prediction
 
-MOST_LABELS = 5000  # a sender may give any act, so the labels that are counted apart need a limit
+MAX_LABELS = 5000  # a sender may give any act, so the labels that are counted apart need a limit
 
 
 class Turn(Struct, frozen=True, gc=False):
@@ -67,11 +67,11 @@ class Totals:
         self.standing.count(turn, times)
         if times > 0:
             self.published.count(turn)
-        if event.act not in self.acts and len(self.acts) < MOST_LABELS:
+        if event.act not in self.acts and len(self.acts) < MAX_LABELS:
             self.acts[event.act] = Tally()
         if event.act in self.acts:
             self.acts[event.act].count(turn, times)
         if event.flow.verdict == "reset" and turn.origin is not None:
             move = turn.origin, event.act, event.flow.state
-            if move in self.resets or len(self.resets) < MOST_LABELS:
+            if move in self.resets or len(self.resets) < MAX_LABELS:
                 self.resets[move] += times

@@ -11,7 +11,7 @@ from dialog_module.protocol.control import Events
 from dialog_module.protocol.events import Act, Alert, Clarify, Error, Event, Next, Retract, Summary
 from dialog_module.protocol.wire import decode_event, session_suffix, topic
 
-MOST_BYTES = 1 << 25
+MAX_BYTES = 1 << 25
 _LASTING = Act, Next, Retract, Clarify, Alert, Summary, Error
 _LASTING_PREFIXES = tuple(topic(kind, "")[:-1] for kind in _LASTING)
 
@@ -40,7 +40,7 @@ class Backlog:
         self._batches.append(batch)
         self._bytes += _size(batch)
         self._news += 1
-        while self._bytes > MOST_BYTES:
+        while self._bytes > MAX_BYTES:
             self._bytes -= _size(self._batches.popleft())
 
     def take_news(self, most: int) -> list[bytes]:

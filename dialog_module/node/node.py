@@ -14,9 +14,9 @@ from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.writer import Journal
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models
-from dialog_module.node.assistant import Assistant
 from dialog_module.node.clock import Clock
 from dialog_module.node.inbox import Inbox
+from dialog_module.node.inference_worker import InferenceWorker
 from dialog_module.node.keys import read_node_keys
 from dialog_module.node.options import NodeOptions
 from dialog_module.node.outbox import Outbox
@@ -64,8 +64,8 @@ class Node:
                 for events in self.journal.recover(self.engine):
                     self.outbox.backlog.keep(topics(events), list(map(encode, events)))
                 self.outbox.backlog.take_news(0)
-            self._assistant = Assistant(self.engine.counters)
-            stack.callback(self._assistant.stop)
+            self._worker = InferenceWorker(self.engine.counters)
+            stack.callback(self._worker.stop)
             self.configure(models, resumed_at=self.clock.now())
             self.outbox.on_hint_subscription = self._queue_hints
             self.inbox.watch(self._drain)
@@ -98,7 +98,7 @@ class Node:
                 self.journal.folder.keep(model)
             self.journal.record(entry)
         if self.options.cores > 1:
-            self._assistant.start(self.options.model)
+            self._worker.start(self.options.model)
 
     def answer(self, messages: list[Message]) -> list[Event]:
         events = self._publish(*self._schedule(messages))
@@ -144,15 +144,15 @@ class Node:
         self._next_drain = self.sockets.soon(self._drain) if self.inbox.waiting() else None
 
     def _answer_overlapping(self, messages: list[Message]) -> None:
-        """While the assistant reads one batch, answer the one before and schedule the one after."""
+        """While the worker analyses one batch, answer the one before and schedule the one after."""
         inputs, batch = self._schedule(messages)
-        lent = batch.lend(self._assistant)
+        submitted = batch.submit(self._worker)
         for _ in range(BATCHES_IN_A_ROW):
-            if not (lent and (messages := self.inbox.read())):
+            if not (submitted and (messages := self.inbox.read())):
                 break
             next_inputs, next_batch = self._schedule(messages)
-            batch.read()  # frees the assistant, and gives the states from which the next wave starts
-            lent = next_batch.lend(self._assistant)
+            batch.analyse()  # frees the worker, and gives the states from which the next wave starts
+            submitted = next_batch.submit(self._worker)
             self._publish(inputs, batch)
             inputs, batch = next_inputs, next_batch
         self._publish(inputs, batch)

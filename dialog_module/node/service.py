@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dialog_module.errors import InputError
 from dialog_module.node.children import python_module
-from dialog_module.node.desk import Desk
+from dialog_module.node.control_server import ControlServer
 from dialog_module.node.keys import NODE
 from dialog_module.node.node import Node
 from dialog_module.node.options import NodeOptions
@@ -21,7 +21,7 @@ SECONDS_BETWEEN_COLLECTIONS = 3600
 
 class Service(NamedTuple):
     node: Node
-    desk: Desk
+    control: ControlServer
     monitor_url: str | None
 
 
@@ -34,9 +34,9 @@ async def running(options: NodeOptions) -> AsyncIterator[Service]:
         stack.callback(gc.enable)
         node = stack.enter_context(Node(options))
         node.sockets.start(_collect_garbage())
-        desk = Desk(node.sockets, options.control, node.inbox.endpoint, partial(answer, node))
-        monitor = await stack.enter_async_context(_monitor(options.monitor, node, desk)) if options.monitor else None
-        yield Service(node, desk, monitor)
+        control = ControlServer(node.sockets, options.control, node.inbox.endpoint, partial(answer, node))
+        monitor = await stack.enter_async_context(_monitor(options.monitor, node, control)) if options.monitor else None
+        yield Service(node, control, monitor)
 
 
 async def _collect_garbage() -> None:
@@ -47,11 +47,11 @@ async def _collect_garbage() -> None:
 
 
 @asynccontextmanager
-async def _monitor(address: str, node: Node, desk: Desk) -> AsyncIterator[str]:
+async def _monitor(address: str, node: Node, control: ControlServer) -> AsyncIterator[str]:
     """The monitor ends when its standard input closes, which happens even if the node is killed."""
     options = node.options
     flags = ["--listen", address, "--input", node.inbox.endpoint, "--output", _reachable(node.outbox.endpoint)]
-    flags += ["--control", _reachable(desk.endpoint)] if options.control else []
+    flags += ["--control", _reachable(control.endpoint)] if options.control else []
     flags += ["--key", str(Path(options.keys) / NODE)] if options.keys else []
     pipe, (command, env) = asyncio.subprocess.PIPE, python_module("dialog_module")
     process = await asyncio.create_subprocess_exec(

@@ -42,9 +42,9 @@ class Sockets:
         self._watched: list[int] = []
         self._paths: list[Path] = []
         if keys:
-            self._doorman = self._context.socket(zmq.REP)
-            self._doorman.bind("inproc://zeromq.zap.01")
-            self.watch(self._doorman, self._admit)
+            self._authenticator = self._context.socket(zmq.REP)
+            self._authenticator.bind("inproc://zeromq.zap.01")
+            self.watch(self._authenticator, self._admit)
 
     def __enter__(self) -> Self:
         return self
@@ -118,8 +118,8 @@ class Sockets:
                 self._failure.set_exception(error)
 
     def _admit(self) -> None:
-        while self.keys and readable(self._doorman):
-            self._doorman.send_multipart(answer_zap(self._doorman.recv_multipart(), self.keys))
+        while self.keys and readable(self._authenticator):
+            self._authenticator.send_multipart(answer_zap(self._authenticator.recv_multipart(), self.keys))
 
 
 def _patient_context() -> zmq.Context[Socket]:

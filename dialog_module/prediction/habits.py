@@ -6,7 +6,7 @@ they go on counting what they know and take in nothing new.
 
 from msgspec import Struct
 
-MOST_ENTRIES = 10_000
+MAX_ENTRIES = 10_000
 
 
 class Habits(Struct):
@@ -17,7 +17,7 @@ class Habits(Struct):
         """Count `act` after `context`. A negative count takes back what was added, and leaves no trace of it."""
         acts = self.counts.get(context, {})
         before = acts.get(act, 0)
-        if before + count > 0 and (before or self.entries < MOST_ENTRIES):
+        if before + count > 0 and (before or self.entries < MAX_ENTRIES):
             acts[act] = before + count
             self.counts[context] = acts
             self.entries += not before

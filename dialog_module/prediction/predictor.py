@@ -12,14 +12,14 @@ from msgspec import Struct
 from dialog_module.arrays import Floats
 from dialog_module.prediction.habits import Habits
 from dialog_module.prediction.trigram import NOWHERE, START, Trigram, TrigramWeights, act_of, role_of, step
-from dialog_module.units.labels import MOST_ROLES, Labels
+from dialog_module.units.labels import MAX_ROLES, Labels
 from dialog_module.units.unit import UNKNOWN_ROLE
 
 # A bit for each role that has spoken, and the latest steps.
 History = tuple[int, tuple[int, ...]]
 
 WINDOW = 24
-MOST_CLUSTERS = 64
+MAX_CLUSTERS = 64
 CLUSTER_SHARE = 0.7  # of a cluster's forecast; the rest is the whole corpus's
 HABIT_INERTIA = 30  # the trigram's say against an owner's counts, in units for each context
 HABIT_MARGIN = 0.3  # a smaller lead over the trigram is taken for chance, and twice this counts in full
@@ -47,7 +47,7 @@ class Predictor:
     start: History = (0, (START, START))
 
     def __init__(self, weights: PredictorWeights, labels: Labels) -> None:
-        if len(weights.clusters) > MOST_CLUSTERS or len(labels.roles) > MOST_ROLES:
+        if len(weights.clusters) > MAX_CLUSTERS or len(labels.roles) > MAX_ROLES:
             raise ValueError("the predictor has too many clusters or roles")
         if not all(0 <= share <= 1 for share in weights.shares):
             raise ValueError("the trigram's shares are not between 0 and 1")

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints
 from dialog_module.extraction.ngram.table import SparseRows, Table
-from dialog_module.units.labels import MOST_ROLES
+from dialog_module.units.labels import MAX_ROLES
 
 # A step is one unit of a history: (act + 1) * ROLES + role + 1. Step 0 stands before the dialogue.
-ROLES = MOST_ROLES + 1
+ROLES = MAX_ROLES + 1
 START = 0
 NOWHERE = -1  # as the earlier step, it leaves the bigram terms
 TERMS = 5

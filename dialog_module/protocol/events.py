@@ -88,7 +88,11 @@ class Act(Base):
 
 
 class Partial(Base):
-    """A provisional reading of speech that is not final. It changes no state."""
+    """A provisional reading of speech that is not final. It changes no state.
+
+    `next` ranks the acts that would follow if the unit ended here. `complete` is the probability that the speaker has
+    finished.
+    """
 
     session: str
     unit: int
@@ -101,25 +105,35 @@ class Partial(Base):
     alternatives: list[Reading]
     arguments: tuple[Argument, ...]
     id: str | int | None = None
+    next: list[Prediction] = []
+    complete: float | None = None
 
 
 class Next(Base):
-    """The likeliest acts of the coming unit. A session's first one names its model."""
+    """The likeliest acts of the coming unit. A session's first one names its model.
+
+    `other_speaker` is the probability that someone other than the last speaker says it.
+    """
 
     session: str
     unit: int
     acts: list[Prediction]
     model: str | None = None
+    other_speaker: float | None = None
 
 
 class Hint(Base):
-    """What a recognizer should expect. `blend` names the best single model for one that can only switch."""
+    """What a recognizer should expect. `blend` names the best single model for one that can only switch.
+
+    A `provisional` hint comes with a partial, and holds if the unit ends there.
+    """
 
     session: str
     unit: int
     lm: list[Share]
     keywords: list[Keyword]
     blend: str
+    provisional: bool = False
 
 
 class Retract(Base):

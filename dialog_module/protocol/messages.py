@@ -41,12 +41,13 @@ class Keyword(Part, frozen=True):
 
 
 class Argument(Part, frozen=True):
-    """`span` counts code points in the unit's text, end exclusive."""
+    """`span` counts code points in the unit's text, end exclusive. A `negated` value is one that is ruled out."""
 
     name: Name
     value: Text
     span: Span | None = None
     normal: Text | None = None
+    negated: bool = False
 
 
 Arguments = Annotated[tuple[Argument, ...], Meta(max_length=limits.ARGUMENTS)]

@@ -14,8 +14,8 @@ from dialog_module.protocol.wire import encode
 from dialog_module.recognizers.result import Payload, Result, by_voice, n_best
 
 PAUSE = 2.0  # seconds after the last word
-MOST_BYTES = 16_000  # of one utterance's chunks, which is about 150 words
-MOST_STREAMS = 10_000
+MAX_BYTES = 16_000  # of one utterance's chunks, which is about 150 words
+MAX_STREAMS = 10_000
 _TYPES = ("Results", "UtteranceEnd", "SpeechStarted", "Metadata")
 
 
@@ -107,7 +107,7 @@ def _continues(last: _Chunk, chunk: _Chunk) -> bool:
 
 
 class Joiner:
-    """Keeps each stream's latest utterance. Past MOST_STREAMS the stream that was heard longest ago is forgotten."""
+    """Keeps each stream's latest utterance. Past MAX_STREAMS the stream that was heard longest ago is forgotten."""
 
     def __init__(self) -> None:
         self._latest: OrderedDict[_Stream, _Utterance] = OrderedDict()
@@ -147,10 +147,10 @@ class Joiner:
             )  # withdraws an interim result
         if chunk.is_final:
             self._latest.pop(stream, None)
-            if len(encode(chunks)) > MOST_BYTES:
+            if len(encode(chunks)) > MAX_BYTES:
                 ends = True
             else:
                 self._latest[stream] = _Utterance(chunks, ends)
-            if len(self._latest) > MOST_STREAMS:
+            if len(self._latest) > MAX_STREAMS:
                 self._latest.popitem(last=False)
         return ended + _joined(stream, chunks, final=chunk.is_final and ends)

@@ -11,7 +11,7 @@ from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.spellings import pairs_in
 from dialog_module.units.unit import UNKNOWN_ROLE
 
-MOST_ROLES = 8
+MAX_ROLES = 8
 
 
 def parts(label: str) -> list[str]:
@@ -35,7 +35,7 @@ class Labels(Struct, frozen=True, dict=True):
         """
         pairs = sorted(pairs_in(dialogues).union(defined))
         speakers = Counter(name for d in dialogues for name in sorted({u.speaker.casefold() for u in d.units}) if name)
-        roles = sorted(name for name, count in speakers.most_common(MOST_ROLES) if count * 5 >= len(dialogues))
+        roles = sorted(name for name, count in speakers.most_common(MAX_ROLES) if count * 5 >= len(dialogues))
         return cls(tuple(sorted({act for act, _ in pairs})), tuple(pairs), tuple(roles))
 
     @cached_property

@@ -21,10 +21,10 @@ WIDTH = 32
 HIDDEN = 128
 PASSES = 4
 BATCH_WORDS = 1024
-FEWEST_STEPS = 200
+MIN_STEPS = 200
 HIDE = 0.02
 DROPOUT = 0.3
-FEWEST_BOUNDARIES = 20
+MIN_BOUNDARIES = 20
 SPLIT_SHARE = 0.02  # with fewer boundaries for each turn than this, units are whole turns
 THRESHOLD = -0.75  # log-odds of about a third: F1 is best at about half the F1 that can be reached
 UNSPLIT_THRESHOLD = 3.5  # where words say nothing, only the longest class of pause passes it
@@ -73,7 +73,7 @@ def _train_windows(texts: list[tuple[list[str], list[int]]], rng: np.random.Gene
     asked[learner.starts] = False
     hiding = HIDE + 1 / (2 + learner.counts)
     batches = -(-int(asked.sum()) // BATCH_WORDS)
-    passes = max(PASSES, FEWEST_STEPS // batches)
+    passes = max(PASSES, MIN_STEPS // batches)
     adam = optimiser(learner.parameters, passes * batches)
     for _ in track(range(passes), "unit boundaries"):
         for batch in learner.batches(rng.permutation(len(texts)), batches):
@@ -90,7 +90,7 @@ def train_segmenter(train: Sequence[Dialogue], dev: Sequence[Dialogue], seed: in
     """Nothing is chosen on `dev`, which every part's training is given."""
     spoken = turns(train)
     pauses = _pause_odds(spoken)
-    needed = max(FEWEST_BOUNDARIES, SPLIT_SHARE * len(spoken))
+    needed = max(MIN_BOUNDARIES, SPLIT_SHARE * len(spoken))
     several = sum(len(turn) - 1 for turn in spoken) >= needed
     texts = [text for text in map(joined, spoken) if len(text[0]) > 1] if several else []
     if not any(cuts for _, cuts in texts):

@@ -1,19 +1,20 @@
-"""A unit before and after it is understood."""
+"""A unit as the models get it, and as a session keeps it."""
 
 from msgspec import Struct
 
 from dialog_module.protocol.events import Verdict
-from dialog_module.protocol.messages import Argument
+from dialog_module.protocol.messages import Argument, Parse
 
 UNKNOWN_ROLE = -1
 
 
-class Heard(Struct, frozen=True, gc=False):
-    """A unit as the models get it, in training and live.
+class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
+    """The models' input, in training and live. The engine leaves `words` empty, for `analyse` to fill in.
 
     `role` indexes the model's roles. `same_speaker` says that the previous unit was this speaker's too.
     `alternatives` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
     `act` and `concept` are what the sender gave as known. `spotted` words are a spotter's hits, not a sentence.
+    A `partial` unit may not be over yet.
     """
 
     text: str
@@ -24,10 +25,12 @@ class Heard(Struct, frozen=True, gc=False):
     act: str | None = None
     concept: str | None = None
     spotted: bool = False
+    parses: tuple[Parse, ...] = ()
+    partial: bool = False
 
 
-class Understood(Struct, frozen=True, gc=False, array_like=True):
-    """What a session keeps of each unit. The plan and the memory's ledger are read off a list of these."""
+class UnitRecord(Struct, frozen=True, gc=False, array_like=True):
+    """What a session keeps of each unit. The plan and the memory's ledger are built from a list of these."""
 
     speaker: str
     act: str

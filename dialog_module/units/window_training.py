@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dialog_module.arrays import Floats, Ints, snap
+from dialog_module.arrays import Floats, Ints, quantise
 from dialog_module.units.optimiser import Adam
 from dialog_module.units.windows import BLANK, OFFSETS, REACH, Vocabulary, WindowWeights, spellings
 
-MOST_WORDS = 15_000
+MAX_WORDS = 15_000
 WORDS_FOR_A_SPELLING = 8
 DISGUISE = 0.5  # a hidden word often gets another ending too, or its own would give it away
 RATE, EPSILON, DECAY = 0.01, 1e-4, 0.1
@@ -50,7 +50,7 @@ def optimiser(parameters: list[Floats], steps: int) -> Adam:
 
 
 def stored(weights: Floats, bits: int) -> Floats:
-    return snap(weights, bits).astype(np.float16)
+    return quantise(weights, bits).astype(np.float16)
 
 
 def summed(rows: Ints, values: Floats, size: int) -> Floats:
@@ -81,7 +81,7 @@ class WindowLearner:
         counts = Counter(chain.from_iterable(units))
         kinds = Counter(chain.from_iterable(map(spellings, counts)))
         classes = tuple(name for name, count in kinds.items() if count >= WORDS_FOR_A_SPELLING or name in ("", "0"))
-        words = tuple(word for word, count in counts.most_common(MOST_WORDS) if count >= least)
+        words = tuple(word for word, count in counts.most_common(MAX_WORDS) if count >= least)
         self._first_word = 1 + len(classes)
         vocabulary = Vocabulary(classes, words)
         self.rows, self.starts = vocabulary.encode(units)

@@ -11,8 +11,8 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.model import codec
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Alternative, Argument
-from dialog_module.units.hearing import hear
 from dialog_module.units.labels import Labels
+from dialog_module.units.observing import observe
 
 CITIES = ["Boston", "Paris", "New York", "Lima", "Oslo", "San Jose", "Cairo", "Delhi", "Quito", "Rome", "Kyiv", "Bern"]
 
@@ -54,7 +54,7 @@ def tag(model, *said):
     tagger = Tagger(*model)
     units = [Unit("", text) if isinstance(text, str) else text for text in said]
     states = [tagger.start]
-    for heard in hear(Dialogue("", units), model[1]):
+    for heard in observe(Dialogue("", units), model[1]):
         [arguments], states = tagger.tag(states, [heard], [-1])
     return arguments
 
@@ -132,7 +132,9 @@ def test_results_and_states_do_not_depend_on_the_batch(model, request):
     tagger = Tagger(weights, labels)
     draw = random.Random(1)
     vocabulary = [*CITIES, "from", "to", "at", "4:30", "pm", "$20", "tie", "food", "any", "zzz"]
-    units = hear(Dialogue("", [Unit("user", " ".join(draw.choices(vocabulary, k=n % 12))) for n in range(200)]), labels)
+    units = observe(
+        Dialogue("", [Unit("user", " ".join(draw.choices(vocabulary, k=n % 12))) for n in range(200)]), labels
+    )
     pairs = [draw.randrange(-1, len(labels.pairs)) for _ in units]
     _, states = tagger.tag([tagger.start] * 200, units[::-1], pairs)
     alone = [tagger.tag([state], [unit], [pair]) for state, unit, pair in zip(states, units, pairs, strict=True)]

@@ -67,8 +67,8 @@ def test_a_batch_may_be_answered_after_the_next_is_scheduled_and_read(new_engine
     earlier = engine.schedule([], 0, None)
     for start in range(0, len(messages), 5):
         batch = engine.schedule(messages[start : start + 5], start // 50 * 4, None)
-        earlier.read()
-        batch.read()
+        earlier.analyse()
+        batch.analyse()
         events += earlier.answer()
         earlier = batch
     assert events + earlier.answer() + engine.finish() == run(new_engine(), messages, 5)

@@ -15,7 +15,7 @@ from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.extraction.ngram.weights import NgramWeights
 from dialog_module.model import codec
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
 METHODS = {
@@ -45,11 +45,11 @@ def extractor(method, weights, labels):
 
 
 def heard(text, **fields):
-    return Heard(text, words(text), **fields)
+    return Observation(text, words(text), **fields)
 
 
 def read(extractor, *units):
-    return extractor.read([extractor.start] * len(units), units)
+    return extractor.extract([extractor.start] * len(units), units)
 
 
 def best(extractor, labels, unit):
@@ -76,7 +76,7 @@ def test_a_new_wording_is_read_whether_or_not_the_role_is_known(extractor, label
 def test_every_row_is_a_distribution(extractor, labels):
     readings = read(extractor, *assorted(50), heard(""), heard("hotel " * 3000), heard("x" * 20_000))
     assert readings.pairs.shape == (53, len(labels.pairs))
-    for rows in (readings.pairs, readings.following):
+    for rows in (readings.pairs, readings.next_acts):
         if rows is not None:
             assert rows.min() >= 0
             assert rows.sum(1) == pytest.approx(1, abs=1e-5)
@@ -85,14 +85,14 @@ def test_every_row_is_a_distribution(extractor, labels):
 def test_a_row_is_the_same_to_the_bit_in_any_batch(extractor):
     units = assorted(120)
     states = read(extractor, *reversed(units)).states
-    together = extractor.read(states, units)
+    together = extractor.extract(states, units)
     for size in (1, 7):
         for at in range(0, len(units), size):
             some = slice(at, at + size)
-            apart = extractor.read(states[some], units[some])
+            apart = extractor.extract(states[some], units[some])
             assert np.array_equal(apart.pairs, together.pairs[some])
             assert (apart.states, apart.uncertain) == (together.states[some], together.uncertain[some])
-            assert together.following is None or np.array_equal(apart.following, together.following[some])
+            assert together.next_acts is None or np.array_equal(apart.next_acts, together.next_acts[some])
 
 
 def test_a_state_is_a_few_bytes(extractor):
@@ -129,7 +129,7 @@ def test_a_spotters_hits_are_enough(extractor, labels):
 @pytest.mark.parametrize("text", ["qwfp zxcv arst neio", "", "これはペンです"])
 def test_nonsense_is_uncertain_and_leaves_the_state(extractor, text):
     before = read(extractor, heard("I'd like a hotel in Rome", role=1))
-    after = extractor.read(before.states, [heard(text, role=0)])
+    after = extractor.extract(before.states, [heard(text, role=0)])
     assert (before.uncertain, after.uncertain) == ([False], [True])
     assert after.states == before.states
 
@@ -158,7 +158,7 @@ def test_a_few_phrases_in_any_script_are_enough(method):
     said = ["部屋はいくら", unicodedata.normalize("NFD", "GRÜSSE!"), "कीमत", "おはよう", "Was kostet es?", "नमस्ते"]
     state, acts = extractor.start, []
     for text in said:
-        readings = extractor.read([state], [heard(text)])
+        readings = extractor.extract([state], [heard(text)])
         [state] = readings.states
         acts.append(labels.pairs[readings.pairs.argmax()][0])
     assert acts == ["price", "greet", "price", "greet", "price", "greet"]

@@ -11,14 +11,14 @@ from dialog_module.extraction.network.training import train_network
 from dialog_module.extraction.network.vocabulary import choose_vocabulary
 from dialog_module.model import codec
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
 AGENT, CUSTOMER = 0, 1
 
 
 def heard(text, role=-1, **fields):
-    return Heard(text, words(text), role, **fields)
+    return Observation(text, words(text), role, **fields)
 
 
 WISH = heard("I'd like a hotel in Rome", CUSTOMER)
@@ -39,7 +39,7 @@ def listen(network_weights, labels):
     def last(*units):
         states = [network.start]
         for unit in units:
-            readings = network.read(states, [unit])
+            readings = network.extract(states, [unit])
             states = readings.states
         return readings
 
@@ -48,19 +48,19 @@ def listen(network_weights, labels):
 
 @pytest.mark.parametrize(("question", "answer"), [(OFFER, "accept"), (VERIFY, "affirm")])
 def test_the_question_decides_what_is_foreseen_and_what_yes_means(listen, labels, question, answer):
-    assert labels.acts[listen(WISH, question).following.argmax()] == answer
+    assert labels.acts[listen(WISH, question).next_acts.argmax()] == answer
     assert labels.pairs[listen(WISH, question, YES).pairs.argmax()] == (answer, "")
 
 
 def test_a_given_act_steers_the_prediction_without_any_words(listen, labels):
     accept, affirm = labels.act_index["accept"], labels.act_index["affirm"]
-    [offered], [verified] = (listen(WISH, heard("", AGENT, act=act)).following for act in ("offer", "verify"))
+    [offered], [verified] = (listen(WISH, heard("", AGENT, act=act)).next_acts for act in ("offer", "verify"))
     assert offered[accept] / offered[affirm] > 2 * verified[accept] / verified[affirm]
 
 
 def test_nonsense_between_question_and_answer_changes_nothing(listen):
     noise = heard("blorp fnord wug", CUSTOMER)
-    assert np.array_equal(listen(WISH, OFFER, noise).following, listen(WISH, OFFER).following)
+    assert np.array_equal(listen(WISH, OFFER, noise).next_acts, listen(WISH, OFFER).next_acts)
     assert np.array_equal(listen(WISH, OFFER, noise, YES).pairs, listen(WISH, OFFER, YES).pairs)
 
 

@@ -10,17 +10,17 @@ from dialog_module.extraction.network.layers import Layers, Traits
 from dialog_module.extraction.network.phrases import Phrases
 from dialog_module.extraction.network.vocabulary import choose_vocabulary
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 WIDTH, READING, STATE, LANES = 4, 5, 3, 2
 LABELS = Labels(("a", "a+b", "b"), (("a", ""), ("a", "x"), ("a+b", "x+y"), ("b", "y")), ("one", "two"))
 UNITS = [
-    Heard("", ["p", "q", "r"], 0),
-    Heard("", [], 1, act="a", concept="x"),
-    Heard("", ["p"], 1, True, ((["p"], 0.6), (["q", "r", "p"], 0.4))),
-    Heard("", ["r", "p"], spotted=True),
-    Heard("", ["q"], 0, act="b"),
-    Heard("", ["q", "q", "p", "r"], 1),
+    Observation("", ["p", "q", "r"], 0),
+    Observation("", [], 1, act="a", concept="x"),
+    Observation("", ["p"], 1, True, ((["p"], 0.6), (["q", "r", "p"], 0.4))),
+    Observation("", ["r", "p"], spotted=True),
+    Observation("", ["q"], 0, act="b"),
+    Observation("", ["q", "q", "p", "r"], 1),
 ]
 
 

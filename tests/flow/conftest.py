@@ -5,7 +5,7 @@ from dialog_module.flow.automaton import Flow
 from dialog_module.flow.file import parse_flow
 from dialog_module.flow.resets import count_resets
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 
 def _dialogue(script):
@@ -33,7 +33,7 @@ def walk():
             act, unsure = unit.act.rstrip("?"), unit.act.endswith("?")
             position, status = flow.advance(position, act, labels.role(unit.speaker), unit.speaker == previous, unsure)
             assert position.state == status.state
-            units.append(Understood(unit.speaker, act, "", (), status.state, status.verdict, unsure))
+            units.append(UnitRecord(unit.speaker, act, "", (), status.state, status.verdict, unsure))
             previous = unit.speaker
         return units
 

@@ -10,7 +10,7 @@ from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.tracker import Memory, Tracker
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Understood
+from dialog_module.units.unit import UnitRecord
 
 TODAY = date(2019, 3, 1)
 ACTS = (
@@ -37,7 +37,7 @@ def units(script):
         head, *pairs = line.strip().split(", ")
         speaker, _, act = head.rpartition(" ")
         arguments = tuple(Argument(*pair.split("=")) for pair in pairs)
-        found.append(Understood(speaker, act, "", arguments, "", "ok", False))
+        found.append(UnitRecord(speaker, act, "", arguments, "", "ok", False))
     return found
 
 
@@ -221,6 +221,6 @@ def test_in_any_dialogue_the_memory_is_bounded_unchanging_storable_and_agrees_wi
             assert msgspec.msgpack.decode(stored, type=Memory) == memory
             assert len(stored) < 20_000
             memory = after
-            heard.append(Understood(speaker, act, "", arguments, "", "ok", False))
+            heard.append(UnitRecord(speaker, act, "", arguments, "", "ok", False))
         accepted = {v.name: v.normal or v.value for v in TRACKER.ledger(heard, TODAY)[0] if v.status == "accepted"}
         assert accepted == TRACKER.agreed(memory)

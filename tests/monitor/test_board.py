@@ -127,18 +127,18 @@ def test_a_summary_that_the_control_socket_overtook_closes_the_same_session():
 
 
 def test_past_its_limits_the_board_forgets_the_closed_and_then_the_silent(monkeypatch):
-    monkeypatch.setattr(boards, "MOST_SESSIONS", 3)
+    monkeypatch.setattr(boards, "MAX_SESSIONS", 3)
     board = board_of(opening("a"), opening("b"), summary("c"), opening("d"))
     assert names(board) == ["a", "b", "d"]
     assert names(board_of(*unit("a", 0), opening("e"), board=board)) == ["a", "d", "e"]
-    monkeypatch.setattr(boards, "MOST_BYTES", 50_000)
+    monkeypatch.setattr(boards, "MAX_BYTES", 50_000)
     assert names(board_of(*unit("d", 0, text="x" * 20_000), *unit("e", 0, text="x" * 20_000), board=board)) == ["e"]
 
 
 def test_a_view_stays_small_however_much_was_said():
     board = board_of(*(event for number in range(1500) for event in unit("long", number, text="x" * 20_000)))
     board_of(*(event for number in range(1000) for event in unit(f"s{number}", 0, text="x" * 20_000)), board=board)
-    assert len(board.find("long").turns) == conversation.MOST_UNITS
+    assert len(board.find("long").turns) == conversation.MAX_UNITS
     rows, matches = views.listing(board, "", 0)
     detail = views.detail(board.find("long"), None, 0, None, None)
     assert (len(rows), matches, detail.lines[-1].event.unit, detail.earlier) == (100, 1001, 1499, True)
@@ -172,6 +172,6 @@ def test_a_moment_looks_the_same_however_it_is_reached(recording, monkeypatch):
 
 
 def test_a_recording_past_the_limit_is_refused(recording, monkeypatch):
-    monkeypatch.setattr(recorded, "MOST_STEPS", 19)
+    monkeypatch.setattr(recorded, "MAX_STEPS", 19)
     with pytest.raises(InputError, match=r"talk\.jsonl: more than the monitor's 19 steps"):
         recorded.Recorded(recording)

@@ -139,7 +139,7 @@ def test_learning_is_undone_without_a_trace(habitual):
 
 
 def test_full_habits_take_in_nothing_new(monkeypatch):
-    monkeypatch.setattr(habits_module, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(habits_module, "MAX_ENTRIES", 2)
     habits = Habits()
     for context in "abca":
         habits.add(context, "x", 1)

@@ -14,18 +14,18 @@ from dialog_module.extraction.network.model import Network, NetworkWeights
 from dialog_module.extraction.network.phrases import Phrases
 from dialog_module.extraction.network.strangeness import LENIENT, Strangeness
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 PRIOR_SHARPNESS, PRIOR_UNITS = 0.5, 20  # a corpus too small to spare many units makes an overconfident network
 UNCERTAIN_SHARE, NONSENSE_SHARE = 0.01, 0.002
 # Held-out units of a formulaic corpus are never strange, but its users will find new wordings.
-LEAST_UNCERTAIN, LEAST_NONSENSE = 1.4, 1.7
+MIN_UNCERTAIN, MIN_NONSENSE = 1.4, 1.7
 
 
 class Trial(NamedTuple):
     """The network's answers for held-out units, and the right ones."""
 
-    units: list[Heard]
+    units: list[Observation]
     pairs: Floats
     right_pairs: Ints
     following: Floats
@@ -47,12 +47,12 @@ def try_out(network: Network, held_out: Sequence[Stretch]) -> Trial:
     for place in range(len(going[0])):
         going = [stretch for stretch in going if place < len(stretch)]
         heard = [stretch[place].heard for stretch in going]
-        readings = network.read(states[: len(going)], heard)
-        assert readings.following is not None
+        readings = network.extract(states[: len(going)], heard)
+        assert readings.next_acts is not None
         states = readings.states
         units += heard
         pairs.append(readings.pairs)
-        following.append(readings.following)
+        following.append(readings.next_acts)
         right_pairs += [stretch[place].pair for stretch in going]
         right_following += [stretch[place + 1].act if place + 1 < len(stretch) else UNLABELLED for stretch in going]
     return Trial(units, np.vstack(pairs), np.array(right_pairs), np.vstack(following), np.array(right_following))
@@ -69,8 +69,8 @@ def calibrate(weights: NetworkWeights, labels: Labels, held_out: Sequence[Stretc
         weights,
         pair_sharpness=pair_sharpness,
         next_sharpness=sharpen(trial.following, trial.right_following).sharpness,
-        uncertain_above=max(_limit(strangeness, UNCERTAIN_SHARE), LEAST_UNCERTAIN),
-        nonsense_above=max(_limit(strangeness, NONSENSE_SHARE), LEAST_NONSENSE),
+        uncertain_above=max(_limit(strangeness, UNCERTAIN_SHARE), MIN_UNCERTAIN),
+        nonsense_above=max(_limit(strangeness, NONSENSE_SHARE), MIN_NONSENSE),
     )
 
 

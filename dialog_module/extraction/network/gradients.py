@@ -12,7 +12,7 @@ from dialog_module.arrays import Floats, Ints
 from dialog_module.extraction.network import layers as forward
 from dialog_module.extraction.network.layers import Layers, Traits
 from dialog_module.extraction.network.phrases import Sentences
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 NEXT_WEIGHT = 0.5
 
@@ -20,7 +20,7 @@ NEXT_WEIGHT = 0.5
 class Batch(NamedTuple):
     """`continues` is 0 where a lane starts a new dialogue, else 1."""
 
-    units: Sequence[Heard]
+    units: Sequence[Observation]
     sentences: Sentences
     pairs: Ints
     following: Ints

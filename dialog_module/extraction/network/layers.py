@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dialog_module.arrays import Floats, Ints, snap
+from dialog_module.arrays import Floats, Ints, quantise
 from dialog_module.extraction.network.phrases import Sentences
-from dialog_module.units.labels import MOST_ROLES, Labels, parts
-from dialog_module.units.unit import Heard
+from dialog_module.units.labels import MAX_ROLES, Labels, parts
+from dialog_module.units.unit import Observation
 
 BITS = 8
 POOLS = 4
@@ -24,8 +24,8 @@ _LENGTHS = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 15, 21, 30], np.arange(32))
 _LENGTH_MARKS = np.eye(_LENGTHS[-1] + 1, dtype=np.float32)[_LENGTHS]
 _SPEAKER_MARKS = np.array(
     [
-        [1, same, not same, spotted, *(role == other for other in range(-1, MOST_ROLES))]
-        for role in range(-1, MOST_ROLES)
+        [1, same, not same, spotted, *(role == other for other in range(-1, MAX_ROLES))]
+        for role in range(-1, MAX_ROLES)
         for same in (0, 1)
         for spotted in (0, 1)
     ],
@@ -66,7 +66,7 @@ class Traits:
         self._columns = {name: column for column, name in enumerate(sorted(set().union(*names)))}
         self.of_pairs: Floats = self._marked(names).T.copy()
 
-    def given(self, units: Sequence[Heard]) -> Floats:
+    def given(self, units: Sequence[Observation]) -> Floats:
         """A row for each unit, with 1 for each trait that its sender gave as known."""
         return self._marked([_traits(unit.act, unit.concept) for unit in units])
 
@@ -116,13 +116,13 @@ def damping(sentences: Sentences) -> Floats:
     return damped
 
 
-def pool(vectors: Floats, sentences: Sentences, units: Sequence[Heard]) -> Floats:
+def pool(vectors: Floats, sentences: Sentences, units: Sequence[Observation]) -> Floats:
     """A row for each unit: the sum of its phrases' vectors, those at its edges, its length, and who spoke."""
     total = np.add.reduceat(vectors, sentences.starts) * damping(sentences)
     length = _LENGTH_MARKS.take(sentences.sizes, 0, mode="clip")
     said = np.concatenate((total, *(vectors.take(edge, 0) for edge in edges(sentences)), length), 1)
     speaker = _SPEAKER_MARKS.take([4 * unit.role + 4 + 2 * unit.same_speaker + unit.spotted for unit in units], 0)
-    return snap(np.concatenate((sentences.by_unit(said), speaker), 1), BITS)
+    return quantise(np.concatenate((sentences.by_unit(said), speaker), 1), BITS)
 
 
 def step(layers: Layers, heard: Floats, told: Floats, state: Floats, kept: Floats | None = None) -> Step:
@@ -135,7 +135,7 @@ def step(layers: Layers, heard: Floats, told: Floats, state: Floats, kept: Float
     reading = np.maximum(heard + recalled[:, :width], _ZERO)
     if kept is not None:
         reading *= kept
-    reading = snap(reading, BITS)
+    reading = quantise(reading, BITS)
     gates = reading.dot(layers.update)
     gates += recalled[:, width:]
     gates += told
@@ -143,7 +143,7 @@ def step(layers: Layers, heard: Floats, told: Floats, state: Floats, kept: Float
     change = gates[:, size:] - state
     change *= gates[:, :size] * _HALF + _HALF
     change += state
-    return Step(reading, gates, snap(change, BITS))
+    return Step(reading, gates, quantise(change, BITS))
 
 
 def gate_input(layers: Layers, given: Floats | None) -> Floats:
@@ -151,7 +151,7 @@ def gate_input(layers: Layers, given: Floats | None) -> Floats:
 
 
 def pair_scores(layers: Layers, traits: Traits, pooled: Floats, reading: Floats) -> Floats:
-    scores: Floats = snap(reading.dot(layers.read) + pooled.dot(layers.direct), BITS).dot(traits.of_pairs)
+    scores: Floats = quantise(reading.dot(layers.read) + pooled.dot(layers.direct), BITS).dot(traits.of_pairs)
     scores += layers.pair_bias
     return scores
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.units.hearing import hear
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.observing import observe
+from dialog_module.units.unit import Observation
 
 LONGEST_STRETCH = 128
 UNLABELLED = -1
@@ -15,7 +15,7 @@ UNLABELLED = -1
 class Lesson(NamedTuple):
     """`pair` and `act` are UNLABELLED for context, and for labels that the model lacks."""
 
-    heard: Heard
+    heard: Observation
     pair: int
     act: int
     speaker: str
@@ -40,5 +40,5 @@ def _lessons(dialogue: Dialogue, labels: Labels) -> Stretch:
             unit.speaker,
             unit.text,
         )
-        for unit, heard in zip(dialogue.units, hear(dialogue, labels), strict=True)
+        for unit, heard in zip(dialogue.units, observe(dialogue, labels), strict=True)
     ]

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints, stack, unstack
-from dialog_module.extraction.extractor import Readings, pairs_allowed
+from dialog_module.extraction.extractor import Extraction, pairs_allowed
 from dialog_module.extraction.network import layers as forward
 from dialog_module.extraction.network.layers import Layers, Traits
 from dialog_module.extraction.network.phrases import (
@@ -26,7 +26,7 @@ from dialog_module.extraction.network.phrases import (
 )
 from dialog_module.extraction.network.strangeness import LENIENT, Strangeness
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 CACHED = 4096
 
@@ -63,10 +63,10 @@ class Network:
         self._allowed = lru_cache(CACHED // 4)(self._allowed_by)
         self.start = bytes(4 * len(self._layers.recall))
 
-    def read(self, states: Sequence[bytes], units: Sequence[Heard]) -> Readings:
+    def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
         layers, weights = self._layers, self._weights
         if not units:
-            return Readings(np.empty((0, len(layers.pair_bias))), [], np.empty((0, len(layers.next_bias))), [])
+            return Extraction(np.empty((0, len(layers.pair_bias))), [], np.empty((0, len(layers.next_bias))), [])
         sentences = self._phrases.find(units)
         pooled = forward.pool(self._look_up(sentences), sentences, units)
         given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
@@ -85,7 +85,7 @@ class Network:
             after[nonsense] = before[nonsense]
             pairs[nonsense] = forward.normalised(np.sqrt(pairs[nonsense]))
         following = forward.softmax(forward.next_scores(layers, after), weights.next_sharpness)
-        return Readings(pairs, uncertain, following, unstack(after))
+        return Extraction(pairs, uncertain, following, unstack(after))
 
     def _look_up(self, sentences: Sentences) -> Floats:
         rows = sentences.rows[-1]
@@ -100,7 +100,7 @@ class Network:
         return vector.tobytes()
 
     def _allowed_by(self, act: str | None, concept: str | None) -> bytes:
-        return pairs_allowed(self._labels, Heard("", [], act=act, concept=concept)).tobytes()
+        return pairs_allowed(self._labels, Observation("", [], act=act, concept=concept)).tobytes()
 
 
 def _vectors(weights: NetworkWeights) -> Floats:

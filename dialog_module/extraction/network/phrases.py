@@ -14,13 +14,13 @@ from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints
 from dialog_module.units.months import stand_ins
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 UNKNOWN, END, GAP = "<unknown>", "<end>", "<gap>"
 RESERVED = (UNKNOWN, END, GAP)
 LONGEST = 3
-MOST_HYPOTHESES = 10
-MOST_READ = 500  # words of one hypothesis
+MAX_HYPOTHESES = 10
+MAX_READ = 500  # words of one hypothesis
 SPELT_LETTERS = 24
 SLOTS = 1_048_573  # a prime, so large that few phrases want the same one
 _ZEROS = str.maketrans("123456789", "0" * 9)
@@ -95,12 +95,12 @@ class Phrases:
             slots[keys % SLOTS] = np.arange(first_row, first_row + len(keys))
             first_row += len(keys)
 
-    def find(self, units: Sequence[Heard]) -> Sentences:
+    def find(self, units: Sequence[Observation]) -> Sentences:
         sentences, firsts, shares = _hypotheses(units)
         words = [END] * (LONGEST - 1)
         for sentence in sentences:
             parted = sentence if self._none_joined(sentence) else self._parted(sentence)
-            words += parted if len(parted) <= MOST_READ else parted[:MOST_READ]
+            words += parted if len(parted) <= MAX_READ else parted[:MAX_READ]
             words.append(END)
         word_rows = np.fromiter(map(self._word_rows.get, words, repeat(0)), np.int64, len(words))
         del words[: LONGEST - 1]
@@ -116,7 +116,7 @@ class Phrases:
         return [part for word in sentence for part in self._joined.get(word, (word,))]
 
 
-def _hypotheses(units: Sequence[Heard]) -> tuple[list[list[str]], Ints | None, Floats | None]:
+def _hypotheses(units: Sequence[Observation]) -> tuple[list[list[str]], Ints | None, Floats | None]:
     plain = [unit.words for unit in units if not (unit.alternatives or unit.spotted)]
     if len(plain) == len(units):
         return plain, None, None
@@ -124,7 +124,7 @@ def _hypotheses(units: Sequence[Heard]) -> tuple[list[list[str]], Ints | None, F
     firsts, shares = [], []
     for unit in units:
         firsts.append(len(sentences))
-        best = sorted(unit.alternatives, key=lambda hypothesis: -hypothesis[1])[:MOST_HYPOTHESES] or [(unit.words, 1)]
+        best = sorted(unit.alternatives, key=lambda hypothesis: -hypothesis[1])[:MAX_HYPOTHESES] or [(unit.words, 1)]
         total = sum(share for _, share in best)
         shares += [share / total for _, share in best]
         sentences += [_apart(words) if unit.spotted else words for words, _ in best]

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from dialog_module.extraction.network.lessons import UNLABELLED, Lesson, Stretch
 from dialog_module.units.labels import Labels
 from dialog_module.units.spelling import is_english, spell_numbers
-from dialog_module.units.unit import UNKNOWN_ROLE, Heard
+from dialog_module.units.unit import UNKNOWN_ROLE, Observation
 from dialog_module.units.words import words
 
 FEW_UNITS = 2_500  # so few show each act in only some of the places where it can come
@@ -43,12 +43,12 @@ class Rehearsal:
         ]
         self._source = self._passes()
 
-    def wordings(self) -> list[Heard]:
+    def wordings(self) -> list[Observation]:
         """The units from which to choose a vocabulary."""
         units = [lesson.heard for stretch in self._stretches for lesson in stretch]
-        return units + [Heard("", said) for said in list(self._spelled.values())[::2]]
+        return units + [Observation("", said) for said in list(self._spelled.values())[::2]]
 
-    def lane(self) -> Iterator[tuple[Heard, int, int, bool]]:
+    def lane(self) -> Iterator[tuple[Observation, int, int, bool]]:
         """Endless units, each with its pair, the next act, and whether it continues from the state before it."""
         for stretch in self._source:
             # Lone example phrases mostly inherit a state, or the network would never meet one.
@@ -106,7 +106,7 @@ class Rehearsal:
                 pieces.append(piece._replace(pair=UNLABELLED) if stop < len(said) else piece)
         return pieces
 
-    def _cuts(self, unit: Heard) -> list[int]:
+    def _cuts(self, unit: Observation) -> list[int]:
         """Where a speaker might pause: after most sentences, and sometimes anywhere."""
         ends = accumulate(len(words(sentence)) for sentence in _SENTENCE_END.split(unit.text))
         cuts = {end for end in ends if self._random.random() < 0.7}

@@ -23,19 +23,19 @@ from dialog_module.progress import track
 from dialog_module.units.labels import Labels
 
 MOMENTS = 12  # how many units of each dialogue a step learns from
-LEAST_LANES, MOST_LANES = 4, 40
-LEAST_STEPS = 40  # in a round; otherwise a round is one pass over the corpus
-USUAL_ROUNDS, MOST_ROUNDS, PATIENCE = 12, 36, 3
+MIN_LANES, MAX_LANES = 4, 40
+MIN_STEPS = 40  # in a round; otherwise a round is one pass over the corpus
+USUAL_ROUNDS, MAX_ROUNDS, PATIENCE = 12, 36, 3
 PLENTY = 1_300_000  # units learned from, after which no more than the usual rounds are spent
 FEW_UNITS = 400  # fewer held-out units choose the round by chance
-MOST_HELD_OUT = 20_000
+MAX_HELD_OUT = 20_000
 EASED, USUAL, STRICT = Restraint(0.07, 0.14, 0.04), Restraint(0.2, 0.4, 0.12), Restraint(0.7, 0.55, 0.12)
 
 
 def train_network(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels, seed: int = 0) -> NetworkWeights:
     course = _Course(stretches(train, labels), labels, seed)
     held_out = stretches(dev, labels)
-    held_out = held_out[:: 1 + sum(map(len, held_out)) // MOST_HELD_OUT]
+    held_out = held_out[:: 1 + sum(map(len, held_out)) // MAX_HELD_OUT]
     weights = _usual_rounds(course) if are_few(dev) else _best_round(course, held_out, labels)
     return calibrate(weights, labels, held_out)
 
@@ -55,8 +55,8 @@ class _Course:
         rehearsal = Rehearsal(taught, labels, seed)
         vocabulary = choose_vocabulary(rehearsal.wordings())
         self.units = sum(map(len, taught))
-        lanes = min(max(self.units // (MOMENTS * LEAST_STEPS), LEAST_LANES), MOST_LANES)
-        self._steps = max(LEAST_STEPS, self.units // (MOMENTS * lanes))
+        lanes = min(max(self.units // (MOMENTS * MIN_STEPS), MIN_LANES), MAX_LANES)
+        self._steps = max(MIN_STEPS, self.units // (MOMENTS * lanes))
         self._phrases = Phrases(vocabulary)
         self._learner = Learner(vocabulary, labels, lanes, seed)
         self._time_major = [rehearsal.lane() for _ in range(lanes)] * MOMENTS
@@ -81,7 +81,7 @@ def _usual_rounds(course: _Course) -> NetworkWeights:
 
 def _best_round(course: _Course, held_out: Sequence[Stretch], labels: Labels) -> NetworkWeights:
     least_loss, best_number, restraint = inf, 0, USUAL
-    for number in track(range(min(max(PLENTY // course.units, USUAL_ROUNDS), MOST_ROUNDS)), "network"):
+    for number in track(range(min(max(PLENTY // course.units, USUAL_ROUNDS), MAX_ROUNDS)), "network"):
         weights = course.round(restraint)
         trial = try_out(Network(weights, labels), held_out)
         pairs, following = sharpen(trial.pairs, trial.right_pairs), sharpen(trial.following, trial.right_following)

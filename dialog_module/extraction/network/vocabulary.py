@@ -9,26 +9,26 @@ from msgspec.structs import replace
 
 from dialog_module.arrays import Ints
 from dialog_module.extraction.network.phrases import END, LONGEST, RESERVED, SLOTS, Phrases, Vocabulary, keys_at, spell
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
-MOST_WORDS = 16_000
-MOST_PHRASES = (24_000, 16_000)  # with the words, few enough to number in 16 bits
-LEAST_SEEN = (2, 3)
-MOST_SPELLINGS = 8_000
+MAX_WORDS = 16_000
+MAX_PHRASES = (24_000, 16_000)  # with the words, few enough to number in 16 bits
+MIN_SEEN = (2, 3)
+MAX_SPELLINGS = 8_000
 
 
-def choose_vocabulary(units: Sequence[Heard]) -> Vocabulary:
+def choose_vocabulary(units: Sequence[Observation]) -> Vocabulary:
     vocabulary = Vocabulary(RESERVED, (), _joined(units), ())
     counts = Counter(Phrases(vocabulary).find(units).words)
-    common = [word for word, _ in counts.most_common(MOST_WORDS) if word not in RESERVED]
+    common = [word for word, _ in counts.most_common(MAX_WORDS) if word not in RESERVED]
     spellings = Counter(chain.from_iterable(map(spell, common)))
     vocabulary = replace(
         vocabulary,
         words=(*RESERVED, *common),
-        spellings=tuple(spelling for spelling, _ in spellings.most_common(MOST_SPELLINGS)),
+        spellings=tuple(spelling for spelling, _ in spellings.most_common(MAX_SPELLINGS)),
     )
-    for back, (most, least) in enumerate(zip(MOST_PHRASES, LEAST_SEEN, strict=True), 1):
+    for back, (most, least) in enumerate(zip(MAX_PHRASES, MIN_SEEN, strict=True), 1):
         keys, times = np.unique(_longer(vocabulary, units, back), return_counts=True)
         commonest = keys[np.argsort(-times, kind="stable")[: int((times >= least).sum())]]
         _, first_in_slot = np.unique(commonest % SLOTS, return_index=True)
@@ -36,7 +36,7 @@ def choose_vocabulary(units: Sequence[Heard]) -> Vocabulary:
     return vocabulary
 
 
-def _longer(vocabulary: Vocabulary, units: Sequence[Heard], back: int) -> Ints:
+def _longer(vocabulary: Vocabulary, units: Sequence[Observation], back: int) -> Ints:
     """The key of every phrase that is one word longer than the longest in the vocabulary, within one sentence."""
     sentences = Phrases(vocabulary).find(units)
     rows = sentences.rows
@@ -48,7 +48,7 @@ def _longer(vocabulary: Vocabulary, units: Sequence[Heard], back: int) -> Ints:
     return usable
 
 
-def _joined(units: Sequence[Heard]) -> dict[str, tuple[str, ...]]:
+def _joined(units: Sequence[Observation]) -> dict[str, tuple[str, ...]]:
     """What "i'm" and "4:30" become when punctuation is deleted, unless that is more often a word of its own."""
     chunks = Counter(chain.from_iterable(unit.text.split() for unit in units))
     forms: Counter[tuple[str, ...]] = Counter()
@@ -58,4 +58,4 @@ def _joined(units: Sequence[Heard]) -> dict[str, tuple[str, ...]]:
     for form, _ in forms.most_common():
         likeliest.setdefault("".join(form), form)
     parted = [(word, form) for word, form in likeliest.items() if len(form) > 1 and words(word) == [word]]
-    return dict(parted[:MOST_WORDS])
+    return dict(parted[:MAX_WORDS])

@@ -9,18 +9,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dialog_module.arrays import Floats
-from dialog_module.extraction.extractor import Readings, pairs_allowed
+from dialog_module.extraction.extractor import Extraction, pairs_allowed
 from dialog_module.extraction.ngram.lexicon import Preprocessor
 from dialog_module.extraction.ngram.mixtures import Mixtures
 from dialog_module.extraction.ngram.weights import EDGE, NO_TAG, NgramWeights, context
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 
 _WORDS_AT_ONCE = 2048
 _NEVER = -1e9
 
 
-def hypotheses(unit: Heard, preprocess: Preprocessor) -> Iterator[tuple[Sequence[str], float]]:
+def hypotheses(unit: Observation, preprocess: Preprocessor) -> Iterator[tuple[Sequence[str], float]]:
     """What may have been said, after preprocessing, with weights that sum to one."""
     for heard, weight in unit.alternatives or ((unit.words, 1.0),):
         yield preprocess(heard), weight
@@ -52,7 +52,7 @@ class Ngram:
             self._sides.append((Mixtures(weights, counts), [index[pair[side]] for pair in labels.pairs]))
         self._excluded = np.array([_NEVER * (settings.exclude_no_tag and act == NO_TAG) for act, _ in labels.pairs])
 
-    def read(self, states: Sequence[bytes], units: Sequence[Heard]) -> Readings:
+    def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
         scores, uncertain = self.scores(states, units)
         for row, unit in enumerate(units):
             if unit.act is not None or unit.concept is not None:
@@ -62,9 +62,9 @@ class Ngram:
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
         best = pairs.argmax(1).tolist()
         after = [old if doubt else pair.to_bytes(4) for old, doubt, pair in zip(states, uncertain, best, strict=True)]
-        return Readings(pairs, uncertain, None, after)
+        return Extraction(pairs, uncertain, None, after)
 
-    def scores(self, states: Sequence[bytes], units: Sequence[Heard]) -> tuple[Floats, list[bool]]:
+    def scores(self, states: Sequence[bytes], units: Sequence[Observation]) -> tuple[Floats, list[bool]]:
         """The logarithm of equation 8 for each unit and pair, and whether each unit is uncertain."""
         bags = [self._bag(unit) for unit in units]
         rows = np.repeat(np.arange(len(units)), [len(bag) for bag, _ in bags])
@@ -86,7 +86,7 @@ class Ngram:
             scores += logs[:, label_of]
         return scores, [uncertain for _, uncertain in bags]
 
-    def _bag(self, unit: Heard) -> tuple[dict[tuple[int, int], float], bool]:
+    def _bag(self, unit: Observation) -> tuple[dict[tuple[int, int], float], bool]:
         """The expected count of each known word with its previous word, over the recognizer's hypotheses."""
         bag: dict[tuple[int, int], float] = {}
         known = unknown = 0.0

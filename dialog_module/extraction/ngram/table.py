@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints
 
-MOST_CELLS = 1 << 27
+MAX_CELLS = 1 << 27
 
 
 class Table(Struct, frozen=True):
@@ -40,8 +40,8 @@ class Table(Struct, frozen=True):
     def dense(self, axes: list[int], *shape: int) -> Floats:
         """The counts along `axes`, summed over the others."""
         size = np.prod(shape, dtype=float)
-        if size > MOST_CELLS:
-            raise ValueError(f"an n-gram table would have more than {MOST_CELLS:,} cells")
+        if size > MAX_CELLS:
+            raise ValueError(f"an n-gram table would have more than {MAX_CELLS:,} cells")
         keys = np.ravel_multi_index(tuple(self.cells[:, axes].T), shape)
         return np.bincount(keys, self.counts, int(size)).astype(float, copy=False).reshape(shape)
 

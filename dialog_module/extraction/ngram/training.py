@@ -17,12 +17,12 @@ from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.table import Table, ranges
 from dialog_module.extraction.ngram.weights import GENERAL, NO_TAG, LabelCounts, NgramWeights, Settings, context
 from dialog_module.progress import track
-from dialog_module.units.hearing import hear
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.observing import observe
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
-Example = tuple[Heard, int, int]  # a labelled unit, its pair, and the previous unit's pair or -1
+Example = tuple[Observation, int, int]  # a labelled unit, its pair, and the previous unit's pair or -1
 
 _HELD_OUT_UNITS = 30, 2_000
 _BASE_SIZES = 3.0, 0.3, 1.0, 10.0, 30.0  # the first serves when too little is held out
@@ -49,7 +49,7 @@ def train_ngram(
 def _examples(dialogues: Iterable[Dialogue], labels: Labels, settings: Settings) -> Iterator[Example]:
     for dialogue in dialogues:
         previous = -1
-        for unit, heard in zip(dialogue.units, hear(dialogue, labels), strict=True):
+        for unit, heard in zip(dialogue.units, observe(dialogue, labels), strict=True):
             pair = -1 if unit.act is None else labels.pair_index.get((unit.act, unit.concept), -1)
             if pair >= 0 and not (settings.exclude_no_tag and unit.act == NO_TAG):
                 yield heard, pair, previous

@@ -19,7 +19,7 @@ from dialog_module.extraction.ngram.weights import GENERAL, NgramWeights, Settin
 from dialog_module.model import codec
 from dialog_module.protocol.messages import Alternative
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
 ACTS = [Unit("", "yes yes", "a"), Unit("", "no", "b"), Unit("", "yes no", "a+b")]
@@ -34,11 +34,11 @@ def trained(units, pairs=(), base=None, dev=(), **settings):
 
 
 def heard(text, **fields):
-    return Heard(text, words(text), **fields)
+    return Observation(text, words(text), **fields)
 
 
 def read(model, text, **fields):
-    return Ngram(*model).read([b""], [heard(text, **fields)])
+    return Ngram(*model).extract([b""], [heard(text, **fields)])
 
 
 def best(model, text, **fields):
@@ -137,7 +137,7 @@ def test_a_history_prior_reads_the_same_word_by_what_came_before():
     exchanges = [("is it free", "ask"), ("yes", "answer"), ("take monday", "suggest"), ("yes", "accept")]
     weights, labels = trained([Unit("ab"[n % 2], *said) for n, said in enumerate(exchanges)] * 5, history=True)
     ngram = Ngram(weights, labels)
-    first = ngram.read([ngram.start] * 2, [heard("is it free"), heard("take monday")])
+    first = ngram.extract([ngram.start] * 2, [heard("is it free"), heard("take monday")])
     second = ngram.read(first.states, [heard("yes")] * 2)
     assert [labels.pairs[pair][0] for pair in second.pairs.argmax(1)] == ["answer", "accept"]
 
@@ -171,9 +171,9 @@ def test_rows_are_the_same_alone_in_a_batch_and_after_storage():
     weights, labels = trained(PAIRS, bigrams=True, em_rounds=2, history=True)
     rng = random.Random(0)
     units = [heard(" ".join(rng.choices(["yes", "no", "zork"], k=rng.randrange(9)))) for _ in range(900)]
-    together = Ngram(weights, labels).read([b""] * len(units), units).pairs
+    together = Ngram(weights, labels).extract([b""] * len(units), units).pairs
     stored = Ngram(codec.decode(codec.encode(weights), NgramWeights), labels)
-    assert np.array_equal(together[::9], [stored.read([b""], [unit]).pairs[0] for unit in units[::9]])
+    assert np.array_equal(together[::9], [stored.extract([b""], [unit]).pairs[0] for unit in units[::9]])
 
 
 @pytest.mark.parametrize(("cell", "count"), [([0, 0, 99, 0], 1), ([0, 0, 1, 0], np.nan), ([0, 0, 1], 1)])

@@ -6,7 +6,7 @@ from collections import Counter
 import psutil
 import pytest
 
-from dialog_module.node.assistant import Assistant
+from dialog_module.node.inference_worker import InferenceWorker
 
 TEXTS = ["hello", "how about monday at ten", "no, friday", "yes fine", "zxqv blorp", "February 30th", "東京へ", ""]
 EXTRAS = [
@@ -72,7 +72,7 @@ def test_the_assistant_ends_with_a_killed_node_and_is_replaced_by_a_reload(start
 
 def test_an_assistant_that_cannot_start_takes_no_work(monkeypatch, caplog, scheduling):
     monkeypatch.setattr("sys.executable", "/no/such/python")
-    assistant = Assistant(Counter())
+    assistant = InferenceWorker(Counter())
     assistant.start(["scheduling"])
     assert not assistant.takes(scheduling.hash, 100)
     assert "One core does the work" in caplog.text

@@ -1,4 +1,4 @@
-"""A second process, which reads waves for the node when speech comes faster than one core can answer it.
+"""A second process, which analyses waves for the node when speech comes faster than one core can answer it.
 
 It keeps nothing of any session and finds what the node would have found, so the node can always do without it.
 It ends when its connection closes, which happens even if the node is killed.
@@ -17,21 +17,21 @@ from pathlib import Path
 
 import msgspec
 
-from dialog_module.engine.reading import Findings, Wave, read
 from dialog_module.errors import InputError
+from dialog_module.model.analysis import Analysis, Wave, analyse
 from dialog_module.model.store import load_models
 from dialog_module.node.children import python_module
 from dialog_module.progress import log
 from dialog_module.protocol.wire import encode
 
-FEWEST_UNITS = 24  # a smaller wave is read sooner than it is sent
+MIN_UNITS = 24  # a smaller wave is analysed sooner than it is sent
 PATIENCE = 5  # seconds
-_INSTALLED = str(Path(__file__).stat().st_mtime_ns)  # after an upgrade, a new assistant would run other code
+_INSTALLED = str(Path(__file__).stat().st_mtime_ns)  # after an upgrade, a new worker would run other code
 _decode_wave = msgspec.msgpack.Decoder(Wave).decode
-_decode_findings = msgspec.msgpack.Decoder(Findings).decode
+_decode_analyses = msgspec.msgpack.Decoder(list[Analysis]).decode
 
 
-class Assistant:
+class InferenceWorker:
     def __init__(self, counters: Counter[str]) -> None:
         self._counters = counters
         self._process: subprocess.Popen[bytes] | None = None
@@ -58,22 +58,22 @@ class Assistant:
 
     def takes(self, model_hash: str, units: int) -> bool:
         """Not until it has loaded the models, and greeted the node with its own installation and their hashes."""
-        if units < FEWEST_UNITS:
+        if units < MIN_UNITS:
             return False
         if self._process and not self._greeting and self._connection.poll():
             with self._or_do_without():
                 self._greeting = self._connection.recv_bytes().decode().split()
         return _INSTALLED in self._greeting and model_hash in self._greeting
 
-    def hand(self, wave: Wave) -> None:
+    def submit(self, wave: Wave) -> None:
         with self._or_do_without():
             self._connection.send_bytes(encode(wave))
 
-    def collect(self) -> Findings | None:
+    def collect(self) -> list[Analysis] | None:
         if self._process:
             with self._or_do_without():
-                found: Findings = _decode_findings(self._connection.recv_bytes())
-                self._counters["assisted"] += len(found.uncertain)
+                found: list[Analysis] = _decode_analyses(self._connection.recv_bytes())
+                self._counters["assisted"] += len(found)
                 return found
         return None
 
@@ -86,16 +86,16 @@ class Assistant:
             self.stop()
 
 
-def _assist(names: Sequence[str]) -> None:
-    gc.disable()  # reading makes no cycles
+def _serve(names: Sequence[str]) -> None:
+    gc.disable()  # analysis makes no cycles
     connection = Connection(sys.stdin.fileno())
     models = {model.hash: model for model in load_models(names).values()}
     connection.send_bytes(" ".join([_INSTALLED, *models]).encode())
     while True:
         wave = _decode_wave(connection.recv_bytes())
-        connection.send_bytes(encode(read(models[wave.model_hash], wave)))
+        connection.send_bytes(encode(analyse(models[wave.model_hash], wave)))
 
 
 if __name__ == "__main__":
     with contextlib.suppress(EOFError, OSError, InputError):
-        _assist(sys.argv[1:])
+        _serve(sys.argv[1:])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.protocol.messages import Alternative
 from dialog_module.units.labels import Labels
-from dialog_module.units.unit import Heard
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
 
@@ -15,13 +15,13 @@ def weighted(alternatives: Sequence[Alternative]) -> tuple[tuple[list[str], floa
     return tuple((words(a.text), a.p / total if total else 1 / len(alternatives)) for a in alternatives)
 
 
-def hear(dialogue: Dialogue, labels: Labels) -> list[Heard]:
+def observe(dialogue: Dialogue, labels: Labels) -> list[Observation]:
     """A corpus dialogue as it would arrive live: no labels, and the recognizer's hypotheses where it has them."""
     heard = []
     previous = None
     for unit in dialogue.units:
         text = unit.alternatives[0].text if unit.alternatives else unit.text
         role = labels.role(unit.speaker)
-        heard.append(Heard(text, words(text), role, unit.speaker == previous, weighted(unit.alternatives)))
+        heard.append(Observation(text, words(text), role, unit.speaker == previous, weighted(unit.alternatives)))
         previous = unit.speaker
     return heard

@@ -28,7 +28,7 @@ async def reply_to(body: bytes, answer: Answer) -> bytes:
         return encode(Failure(str(error)))
 
 
-class Desk:
+class ControlServer:
     """Without an `endpoint` it listens on the private path that goes with the input."""
 
     def __init__(self, sockets: Sockets, endpoint: str | None, input_endpoint: str, answer: Answer) -> None:
