@@ -138,7 +138,7 @@ def test_a_history_prior_reads_the_same_word_by_what_came_before():
     weights, labels = trained([Unit("ab"[n % 2], *said) for n, said in enumerate(exchanges)] * 5, history=True)
     ngram = Ngram(weights, labels)
     first = ngram.extract([ngram.start] * 2, [heard("is it free"), heard("take monday")])
-    second = ngram.read(first.states, [heard("yes")] * 2)
+    second = ngram.extract(first.states, [heard("yes")] * 2)
     assert [labels.pairs[pair][0] for pair in second.pairs.argmax(1)] == ["answer", "accept"]
 
 
