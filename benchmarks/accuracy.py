@@ -22,10 +22,10 @@ from dialog_module.corpus.reading import read_corpus
 from dialog_module.evaluation.measures import Figure
 from dialog_module.evaluation.scores import Outcome, Scores, score
 from dialog_module.evaluation.trial import Conditions, trial
+from dialog_module.languages import language
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_model, save_model
 from dialog_module.model.training import Recipe, train_model
-from dialog_module.units.spelling import spell_numbers
 from dialog_module.units.words import unpunctuated, words
 
 EVERY = "travel", "appointments", "ami", "swda", "mrda", "maptask", "verbmobil", "asdc", "dstc2"
@@ -143,7 +143,7 @@ def delivery(corpus: Corpus) -> Row:
         "in halves": in_pieces(halves),
         "roles unknown": lambda unit: [replace(unit, speaker=f"someone {unit.speaker}")],
         "punctuation deleted": reworded(unpunctuated),
-        "numbers in words": reworded(spell_numbers),
+        "numbers in words": reworded(language("en").spell_numbers),
     }
     row = {name: right(score(corpus.outcomes(rewrite))) for name, rewrite in ways.items()}
     alone = [outcome for role in roles for outcome in corpus.outcomes(speakers=(role,), others="unheard")]

@@ -20,11 +20,11 @@ from dialog_module.arguments.examples import examples
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.evaluation.trial import Conditions, trial
+from dialog_module.languages import language
 from dialog_module.model.model import Model
 from dialog_module.model.training import train_model
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
-from dialog_module.units.spelling import spell_numbers
 from dialog_module.units.windows import spellings
 from dialog_module.units.words import unpunctuated, words
 
@@ -32,7 +32,7 @@ Rewrite = Callable[[str], str]
 FORMS: dict[str, Rewrite] = {
     "punctuation as spaces": lambda text: " ".join(words(text)),
     "punctuation deleted": lambda text: " ".join(words(unpunctuated(text))),
-    "numbers spelled out": lambda text: " ".join(words(spell_numbers(text))),
+    "numbers spelled out": lambda text: " ".join(words(language("en").spell_numbers(text))),
 }
 PLACES_AND_NAMES = {"city", "origin", "destination", "name"}
 SYLLABLES = [c + v + end for c in "bdfgklmnprstvz" for v in "aeiou" for end in ("", "n", "r", "l")]

@@ -20,6 +20,7 @@ from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.replay import Staging, replay
 from dialog_module.engine.settings import Settings
+from dialog_module.languages import language
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.tracker import Tracker
 from dialog_module.model.model import Model
@@ -28,7 +29,6 @@ from dialog_module.model.training import train_model
 from dialog_module.protocol.events import Summary
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
-from dialog_module.units.spelling import spell_numbers
 from dialog_module.units.words import unpunctuated
 
 TODAY = datetime.date(2019, 3, 1)
@@ -43,7 +43,7 @@ WRITINGS: dict[str, Writing] = {
     "as written": str,
     "punctuation as spaces": spaced,
     "punctuation deleted": lambda text: unpunctuated(text).lower(),
-    "numbers as words": lambda text: spaced(spell_numbers(text)),
+    "numbers as words": lambda text: spaced(language("en").spell_numbers(text)),
 }
 
 
@@ -115,11 +115,11 @@ def report_negotiations(model: Model) -> None:
     """The dialogues that the rule "the last value mentioned is the agreed one" gets wrong."""
     cases = tomllib.loads(Path(__file__).with_name("negotiations.toml").read_text(encoding="utf-8"))["negotiation"]
     for case in cases:
-        for language in ("english", "german"):
-            units = [Unit(*line.split(": ", 1)) for line in case[language].splitlines()]
+        for version in ("english", "german"):
+            units = [Unit(*line.split(": ", 1)) for line in case[version].splitlines()]
             [summary] = agreements(model, [Dialogue("case", units)], Staging(date=TODAY))
             verdict = "right" if summary.agreed == case["agreed"] else f"wrong: {summary.agreed}"
-            print(f"{case['name']}, {language}: {verdict}")
+            print(f"{case['name']}, {version}: {verdict}")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
-from dialog_module.units.spelling import spell_numbers
+from dialog_module.languages import language
 
 RATE = 16_000
 VOICES = ("john", "ljspeech")
@@ -36,7 +36,7 @@ def _voice(name):
 
 def speak(text: str, voice: str) -> np.ndarray:
     """16-bit samples at RATE, peaking at half of full scale."""
-    chunks = list(_voice(voice).synthesize(spell_numbers(text)))
+    chunks = list(_voice(voice).synthesize(language("en").spell_numbers(text)))
     sound = resample_poly(np.concatenate([chunk.audio_float_array for chunk in chunks]), RATE, chunks[0].sample_rate)
     return (sound * 2**14).astype(np.int16)
 

@@ -14,10 +14,10 @@ from dialog_module.arguments.examples import Example
 from dialog_module.arguments.spans import SpanWeights, gists
 from dialog_module.arguments.values import pair_features
 from dialog_module.arrays import Floats, Ints
+from dialog_module.languages import Language, detect, language
+from dialog_module.languages.stand_ins import in_another_month
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
-from dialog_module.units.months import in_another_month
-from dialog_module.units.spelling import is_english, spell_numbers
 from dialog_module.units.window_training import (
     EMBEDDING_BITS,
     WEIGHT_BITS,
@@ -59,8 +59,8 @@ def _membership(labels: Labels) -> Floats:
     return np.array([[feature in row for feature in known] for row in features], np.float32)
 
 
-def _any_month(form: Callable[[str], str], seed: str) -> Callable[[str], str]:
-    return lambda text: in_another_month(form(text), seed)
+def _any_month(form: Callable[[str], str], seed: str, spoken: list[Language]) -> Callable[[str], str]:
+    return (lambda text: in_another_month(form(text), seed, spoken[0])) if spoken else form
 
 
 class SpanLearner:
@@ -76,11 +76,12 @@ class SpanLearner:
         self._annotated = np.array([example.annotated for example in examples])
 
         forms: list[Callable[[str], str]] = [str, cache(unpunctuated)]
-        if is_english(example.text for example in examples[:2000]):
-            forms.append(cache(spell_numbers))
+        spoken = [language(code) for code in detect(example.text for example in examples)]
+        if spoken:
+            forms.append(cache(spoken[0].spell_numbers))
         self._forms = len(forms)
         tagged = [example.tagged() for example in examples]
-        tagged += [example.tagged(_any_month(form, example.text)) for form in forms[1:] for example in examples]
+        tagged += [e.tagged(_any_month(form, e.text, spoken)) for form in forms[1:] for e in examples]
         shape = WIDTH, HIDDEN, 1 + 2 * len(self._names)
         self.windows = WindowLearner([said for said, _ in tagged], shape, 1, rng)
         self._tags = np.zeros(len(self.windows.rows), np.int16)

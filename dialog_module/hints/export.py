@@ -16,13 +16,13 @@ File = tuple[str, Iterable[str]]
 
 def files(form: str, hinter: Hinter, models: LanguageModels) -> Iterator[File]:
     """Every format has `general` and each blend; `arpa` also has each name that `hint.lm` can hold."""
-    preloads, english = hinter.preloads(), hinter.weights.counts.english
+    preloads, language = hinter.preloads(), hinter.weights.counts.spelled_in
     dictionary = pronunciations(models.vocabulary) if form == "pocketsphinx" else {}
     lists: dict[str, tuple[str, Callable[[Sequence[Keyword]], str]]] = {
-        "pocketsphinx": ("kws", partial(renderers.pocketsphinx, dictionary=dictionary, english=english)),
-        "vosk": ("json", partial(renderers.vosk, vocabulary=models.vocabulary, english=english)),
+        "pocketsphinx": ("kws", partial(renderers.pocketsphinx, dictionary=dictionary, language=language)),
+        "vosk": ("json", partial(renderers.vosk, vocabulary=models.vocabulary, language=language)),
         "faster-whisper": ("txt", renderers.faster_whisper),
-        "sherpa-onnx": ("txt", partial(renderers.sherpa_onnx, english=english)),
+        "sherpa-onnx": ("txt", partial(renderers.sherpa_onnx, language=language)),
         "deepgram": ("json", renderers.deepgram),
     }
     if form == "arpa":

@@ -45,7 +45,7 @@ class LanguageModels:
         return self._built[name]
 
     def words(self, text: str) -> list[str]:
-        return spoken_words(text, self._counts.english)
+        return spoken_words(text, self._counts.spelled_in)
 
     def mixture(self, lm: Sequence[Share]) -> LanguageModel:
         """One back-off model that mixes these word by word."""

@@ -18,15 +18,15 @@ DEEPGRAM_TERMS = 100
 _NOT_TEXT = regex.compile(r"[\s\p{Cc}\p{Cs}<>|]+")
 
 
-def pocketsphinx(keywords: Sequence[Keyword], dictionary: Container[str], english: bool = True) -> str:
+def pocketsphinx(keywords: Sequence[Keyword], dictionary: Container[str], language: str | None = "en") -> str:
     """A keyphrase file, without the phrases that the dictionary cannot say. Longer ones get a lower threshold."""
-    phrases = [words for words in _phrases(keywords, english) if all(word in dictionary for word in words)]
+    phrases = [words for words in _phrases(keywords, language) if all(word in dictionary for word in words)]
     return "".join(f"{phrase} /1e-{min(max(2 * len(phrase) - 14, 1), 40)}/\n" for phrase in map(" ".join, phrases))
 
 
-def vosk(keywords: Sequence[Keyword], vocabulary: Iterable[str], english: bool = True) -> str:
+def vosk(keywords: Sequence[Keyword], vocabulary: Iterable[str], language: str | None = "en") -> str:
     """A grammar for `SetGrammar`. Vosk hears nothing else, so the domain's whole vocabulary follows the keywords."""
-    return json.dumps([*map(" ".join, _phrases(keywords, english)), *vocabulary, "[unk]"], ensure_ascii=False)
+    return json.dumps([*map(" ".join, _phrases(keywords, language)), *vocabulary, "[unk]"], ensure_ascii=False)
 
 
 def faster_whisper(keywords: Sequence[Keyword], tokens: int = WHISPER_TOKENS) -> str:
@@ -34,10 +34,10 @@ def faster_whisper(keywords: Sequence[Keyword], tokens: int = WHISPER_TOKENS) ->
     return " ".join(_within(keywords, min(tokens, WHISPER_TOKENS)))
 
 
-def sherpa_onnx(keywords: Sequence[Keyword], english: bool = True) -> str:
+def sherpa_onnx(keywords: Sequence[Keyword], language: str | None = "en") -> str:
     """A hotwords file, with boosts from 1 to 2. English is in capitals, as the English Zipformers' tokens are."""
-    lines = [f"{' '.join(words)} :{1 + min(weight, 1):.2f}\n" for words, weight in _phrases(keywords, english).items()]
-    return "".join(lines).upper() if english else "".join(lines)
+    lines = [f"{' '.join(words)} :{1 + min(weight, 1):.2f}\n" for words, weight in _phrases(keywords, language).items()]
+    return "".join(lines).upper() if language == "en" else "".join(lines)
 
 
 def deepgram(keywords: Sequence[Keyword]) -> str:
@@ -46,10 +46,10 @@ def deepgram(keywords: Sequence[Keyword]) -> str:
     return json.dumps({"type": "Configure", "keyterms": terms}, ensure_ascii=False)
 
 
-def _phrases(keywords: Sequence[Keyword], english: bool) -> dict[tuple[str, ...], float]:
+def _phrases(keywords: Sequence[Keyword], language: str | None) -> dict[tuple[str, ...], float]:
     phrases: dict[tuple[str, ...], float] = {}
     for keyword in keywords:
-        if words := tuple(spoken_words(keyword.text, english)):
+        if words := tuple(spoken_words(keyword.text, language)):
             phrases.setdefault(words, keyword.weight)
     return phrases
 

@@ -1,28 +1,29 @@
-"""Writes text as a recognizer's dictionary has it: lower case, apostrophes kept, English numbers spelled out.
+"""Writes text as a recognizer's dictionary has it: lower case, apostrophes kept, numbers spelled out."""
 
-Numbers in other languages stay digits, since English words would be wrong there.
-"""
-
+import re
 import unicodedata
 from functools import lru_cache
 
-from dialog_module.units.spelling import spell_numbers
+from dialog_module import languages
 from dialog_module.units.words import spans
 
+_DIGIT = re.compile(r"\d")
 
-def spoken_words(text: str, english: bool = True) -> list[str]:
-    """
+
+def spoken_words(text: str, language: str | None = "en") -> list[str]:
+    """With no `language`, numbers stay digits.
+
     >>> " ".join(spoken_words("I’d take the 9:05 on March 21st, for $159."))
     "i'd take the nine oh five on march twenty first for one hundred fifty nine dollars"
     """
-    return [word for chunk in text.split() for word in _chunk_words(chunk, english)]
+    text = unicodedata.normalize("NFKC", text.replace("’", "'").replace("´", "'"))
+    if language and _DIGIT.search(text):
+        text = languages.language(language).spell_numbers(text)
+    return [word for chunk in text.lower().split() for word in _chunk_words(chunk)]
 
 
 @lru_cache(maxsize=1 << 14)
-def _chunk_words(chunk: str, english: bool) -> tuple[str, ...]:
-    chunk = unicodedata.normalize("NFKC", chunk.replace("’", "'").replace("´", "'")).lower()
-    if english:
-        chunk = spell_numbers(chunk)
+def _chunk_words(chunk: str) -> tuple[str, ...]:
     found: list[str] = []
     previous = 0
     for start, end in spans(chunk):

@@ -15,8 +15,8 @@ from dialog_module.hints.spoken import spoken_words
 from dialog_module.hints.topics import choose_topics, last_concepts, topic_of
 from dialog_module.hints.trigrams import MARKERS, UNKNOWN, triples
 from dialog_module.hints.weights import HintCounts, HintWeights
+from dialog_module.languages import detect
 from dialog_module.units.labels import Labels
-from dialog_module.units.spelling import is_english
 
 MAX_WORDS = 2_000_000  # a larger corpus is sampled, so that the counts fit in a model
 MAX_KEYWORDS = 400
@@ -27,15 +27,15 @@ _TUNING_UNITS = 10_000
 
 def train_hints(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels) -> HintWeights:
     units = [unit for dialogue in train for unit in dialogue.units]
-    english = is_english(unit.text for unit in units[:: len(units) // 5000 + 1])
+    language = next(iter(detect(unit.text for unit in units)), None)
     step = sum(unit.text.count(" ") + 1 for unit in units) // MAX_WORDS + 1
-    sentences = [spoken_words(unit.text, english) for unit in units[::step]]
+    sentences = [spoken_words(unit.text, language) for unit in units[::step]]
     acts = [labels.act_index.get(unit.act or "", len(labels.acts)) for unit in units[::step]]
     concepts = list(last_concepts(train))[::step]
     topics = choose_topics(concepts, sentences)
     about = [topic_of(concept, topics) for concept in concepts]
     words, table, times = _count(sentences, [(len(labels.acts), len(topics)), *zip(acts, about, strict=True)])
-    counts = HintCounts(words, english, topics, table[:3], _narrow(table[3]), _narrow(table[4]), times)
+    counts = HintCounts(words, topics, table[:3], _narrow(table[3]), _narrow(table[4]), times, language)
     keywords, chances, lifts = _keywords(sentences, (acts, len(labels.acts)), (about, len(topics)))
     sequence = ActSequence(train, labels)
     tables = (_trust(counts, dev, sequence, labels), sequence.prior, chances, lifts, _echoes(train, labels))

@@ -10,16 +10,22 @@ class HintCounts(Struct, frozen=True):
     """Column i of `triples` occurred `times[i]` times in units of the act `acts[i]` and the topic `about[i]`.
 
     One past the last act or topic means none.
-    `words` is the vocabulary, joined with spaces. `english` says whether its numbers are spelled out.
+    `words` is the vocabulary, joined with spaces. Its numbers are spelled out in `language`, if there is one.
+    Weights from version 0.1 have `english` in its place.
     """
 
     words: str
-    english: bool
     topics: tuple[str, ...]
     triples: Ints
     acts: Ints
     about: Ints
     times: Ints
+    language: str | None = None
+    english: bool = False
+
+    @property
+    def spelled_in(self) -> str | None:
+        return "en" if self.english else self.language
 
     def check(self, acts: int) -> None:
         columns = self.times.shape

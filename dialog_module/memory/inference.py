@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dialog_module.arguments.normal.reading import Kind
 from dialog_module.arguments.normal.values import CLOCK, parse
 from dialog_module.corpus.dialogue import Dialogue, Unit
+from dialog_module.languages import detect
 from dialog_module.memory import names
 from dialog_module.memory.moves import MOVES, Move, Moves
 from dialog_module.protocol.messages import Argument
@@ -36,7 +37,7 @@ def infer_moves(train: Sequence[Dialogue], labels: Labels) -> Moves:
     kinds = {name: _kind(name, arguments[name]) for name in sorted(arguments)}
     times = [argument for name, kind in kinds.items() if kind == "time" for argument in arguments[name]]
     acts = {move: tuple(part for part in moves if move in moves[part]) for move in MOVES}
-    return Moves(acts, kinds, _ends(kinds), _hours(times))
+    return Moves(acts, kinds, _ends(kinds), _hours(times), detect(u.text for d in train for u in d.units))
 
 
 def _count(train: Sequence[Dialogue], named: dict[str, set[Move]]) -> defaultdict[str, Counter[str]]:

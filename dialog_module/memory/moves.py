@@ -14,6 +14,7 @@ from dialog_module.arguments.normal.values import CLOCK
 from dialog_module.errors import InputError
 from dialog_module.flow.checks import mistake, require
 from dialog_module.flow.toml import entry, loads
+from dialog_module.languages import CODES
 from dialog_module.units.labels import Labels, parts
 
 Move = Literal["propose", "accept", "reject", "exclude", "cancel", "reason", "open", "ask", "aside"]
@@ -39,6 +40,7 @@ class Moves(Struct, frozen=True):
     kinds: dict[str, Kind] = {}
     ends: dict[str, str] = {}
     hours: tuple[str, str] | None = None
+    languages: tuple[str, ...] = ("en", "de")
     version: Literal[1] = 1
 
     def of(self, act: str) -> frozenset[Move]:
@@ -79,6 +81,8 @@ def _check(moves: Moves, known: set[str]) -> None:
     for move, acts in moves.acts.items():
         for act in acts:
             require(["acts", move], "act", act, known)
+    for code in moves.languages:
+        require(["languages"], "language", code, CODES)
     for end, start in moves.ends.items():
         if end == start or moves.kinds.get(end) != "date" or moves.kinds.get(start) != "date":
             raise mistake(["ends", end], "a range needs two arguments that [kinds] lists as dates")
@@ -88,6 +92,7 @@ def _check(moves: Moves, known: set[str]) -> None:
 
 def format_moves(moves: Moves) -> str:
     lines = ["# What the dialogue memory makes of this model's acts and arguments. Edit it freely.", "version = 1", ""]
+    lines += [f"# Any of: {', '.join(CODES)}.", entry("languages", moves.languages), ""]
     lines.append('# "Half past four" is read as the time that lies within these hours, if only one does.')
     lines.append(entry("hours", moves.hours) if moves.hours else '# hours = ["08:00", "19:00"]')
     lines += ["", "# A compound act, such as a+b, does what its parts do, unless it is listed itself.", "[acts]"]

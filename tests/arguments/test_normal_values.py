@@ -7,10 +7,11 @@ import pytest
 
 from dialog_module.arguments.normal.numbers import spell
 from dialog_module.arguments.normal.values import given, parse, read
-from dialog_module.units.spelling import spell_numbers
+from dialog_module.languages import language
 from dialog_module.units.words import unpunctuated
 
 FRIDAY = date(2019, 3, 1)
+spell_numbers = language("en").spell_numbers
 
 
 def normal(kind, value, today=FRIDAY, **context):

@@ -109,8 +109,8 @@ def test_english_is_written_as_it_is_spoken():
 
 
 def test_other_languages_keep_their_digits_and_letters():
-    _, models = trained(Unit("", "Die Straße um 14 Uhr", "x"), Unit("", "東京 हिंदी", "y"))
-    assert models.vocabulary == ["14", "die", "straße", "uhr", "um", "हिंदी", "京", "東"]
+    _, models = trained(Unit("", "La straße à 14 h", "x"), Unit("", "東京 हिंदी", "y"))
+    assert models.vocabulary == ["14", "h", "la", "straße", "à", "हिंदी", "京", "東"]
 
 
 def test_a_corpus_of_empty_texts_still_gives_hints():

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints
-from dialog_module.units.months import stand_ins
+from dialog_module.languages.stand_ins import stand_ins
 from dialog_module.units.unit import Observation
 
 UNKNOWN, END, GAP = "<unknown>", "<end>", "<gap>"

@@ -12,8 +12,8 @@ from random import Random
 from msgspec.structs import replace
 
 from dialog_module.extraction.network.lessons import UNLABELLED, Lesson, Stretch
+from dialog_module.languages import detect, language
 from dialog_module.units.labels import Labels
-from dialog_module.units.spelling import is_english, spell_numbers
 from dialog_module.units.unit import UNKNOWN_ROLE, Observation
 from dialog_module.units.words import words
 
@@ -27,8 +27,10 @@ class Rehearsal:
         self._labels = labels
         self._stretches = stretches
         texts = [lesson.heard.text for stretch in stretches for lesson in stretch]
-        with_digits = filter(re.compile(r"\d").search, texts) if is_english(texts[:: 1 + len(texts) // 5000]) else ()
-        self._spelled = {text: words(spell_numbers(text)) for text in with_digits}
+        with_digits = list(filter(re.compile(r"\d").search, texts))
+        self._spelled = {
+            text: words(language(c).spell_numbers(text)) for c in detect(texts)[:1] for text in with_digits
+        }
         # Where a turn often has several units, the corpus itself shows one speaker going on, and needs less help.
         in_turn = sum(lesson.heard.same_speaker for stretch in stretches for lesson in stretch) / len(texts)
         self._mishaps: list[tuple[float, Callable[[Stretch], Stretch]]] = [
