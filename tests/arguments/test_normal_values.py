@@ -5,8 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from dialog_module.arguments.normal.numbers import spell
-from dialog_module.arguments.normal.values import given, parse, read
+from dialog_module.arguments.normal.values import Setting, given, parse, read
 from dialog_module.languages import language
 from dialog_module.units.words import unpunctuated
 
@@ -14,9 +13,9 @@ FRIDAY = date(2019, 3, 1)
 spell_numbers = language("en").spell_numbers
 
 
-def normal(kind, value, today=FRIDAY, **context):
-    reading = parse(kind, value, today, **context)
-    return reading and reading.normal
+def normal(kind, value, today=FRIDAY, hours=None, **context):
+    meaning = parse(kind, value, today, Setting((), hours), **context)
+    return meaning and meaning.normal
 
 
 def cases(table):
@@ -192,7 +191,7 @@ def test_a_weekday_of_the_month_is_not_taken_for_an_impossible_date():
 
 
 def test_an_argument_for_days_and_times_alike_reads_both():
-    found = [read("time", value, FRIDAY, None).normal for value in ("next Tuesday", "4 pm", "seven")]
+    found = [read("time", value, FRIDAY, Setting()).normal for value in ("next Tuesday", "4 pm", "seven")]
     assert found == ["2019-03-05", "16:00", None]
 
 
@@ -205,7 +204,7 @@ def test_later_values_lean_only_on_a_given_normal_value_in_our_form():
 def test_every_spelled_number_reads_back():
     rng = random.Random(0)
     for number in [*range(130), *(rng.randrange(2100, 999_999) for _ in range(300))]:
-        assert spell(spell_numbers(f"{number:,}")) == str(number)
+        assert normal("count", spell_numbers(f"{number:,}")) == str(number)
 
 
 def test_every_day_of_the_coming_year_and_time_of_day_reads_back():

@@ -1,1 +1,1 @@
-"""Normal values of dates, times, durations, counts and prices, spoken in English or German."""
+"""The value grammar: finds dates, times, durations, counts and prices in any known language, and gives normal values."""

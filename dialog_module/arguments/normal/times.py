@@ -1,125 +1,128 @@
-"""Reads a time of day as HH:MM.
+"""Times of day as HH:MM, and bounds and ranges as intervals of them.
 
-An hour on the twelve-hour clock has two readings. It gets a normal value only if its own words, a time said
-before, or the hours that the domain keeps rule one of them out.
+An hour on the twelve-hour clock may be in either half of the day. It gets a normal value only if its own words, what
+was said before, or the hours that the domain keeps rule one of them out.
 """
 
-import re
+from collections.abc import Iterator
 
-from dialog_module.arguments.normal.reading import Reading, exact, impossible
+from dialog_module.arguments.normal.meaning import OPEN_END, Meaning, contains, exact, impossible, interval
+from dialog_module.arguments.normal.patterns import Fields
 
 Hours = tuple[str, str]
 
+# When the times lie that people name after these words. They are context for later times, and no normal values.
+USUAL_HOURS = {
+    "morning": "04:00/11:59",
+    "midday": "11:00/14:59",
+    "afternoon": "12:00/18:59",
+    "evening": "16:00/23:59",
+    "night": "18:00/03:59",
+    "outing": "11:00/22:59",
+    "office": "07:00/17:59",
+}
+_WHOLE_DAY = frozenset(("hour24", "clock24", "named"))
 _DAY = 24 * 60
 _HALF_DAY = 12 * 60
 _NEAR = 3 * 60
-# Each part of the day is the twelve hours from its first minute. Said alone, it points to its typical time.
-_PARTS = {
-    "am": (0, None, r"(?<=\d )a ?m$|(?<=clock )a ?m$"),
-    "pm": (12 * 60, None, r"p ?m"),
-    "morning": (30, "09:00", r"morning|morgens?|vormittags?|frueh"),
-    "midday": (10 * 60, "12:00", r"mittags|(?<=\d )(?:noon|midday|mittag)"),
-    "afternoon": (11 * 60, "15:00", r"afternoon|nachmittags?"),
-    "evening": (13 * 60, "19:00", r"evening|abends?|tonight"),
-    "night": (18 * 60, "22:00", r"night|nachts?|(?<=\d )midnight"),
-}
-_PART = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{part[2]})" for name, part in _PARTS.items()) + r")\b")
-_FILLER = re.compile(
-    r"\b(?:at|in|the|this|around|about|approximately|sharp|exactly|ish|a|from|um|am|gegen|so|etwa|circa|ca|punkt"
-    r"|genau|ungefaehr|der|ab|heute|uh|aeh|aehm)\b|^(?:until|till|by|bis)\b"
-)
-_SYNONYMS = [
-    (re.compile(rf"\b(?:{pattern})\b"), word)
-    for pattern, word in [
-        ("o ?clock|hours|hrs|h", "oclock"),
-        ("oh|o", "0"),
-        ("3 viertel|dreiviertel", "15 min to"),
-        ("after|nach", "past"),
-        ("before|till?|of|vor", "to"),
-        ("viertel(?= [0-9])", "45 min to"),
-        ("quarter|viertel", "15 min"),
-        ("half(?: past)?", "30 min past"),
-        ("minutes?|minuten?|mins", "min"),
-    ]
-]
-_NAMED = {"noon": "12", "midday": "12", "mittag": "12", "midnight": "24", "mitternacht": "24"}
-_RELATIVE = re.compile(
-    r"(?:(?P<by>\d\d?(?= min)|[12]?5|[12]0)(?: min)? (?P<way>past|to) )?(?P<halb>halb )?(?P<hour>\d\d?|[a-z]+)"
-    r"(?P<mark> oclock| uhr)?"
-)
-_DIGITAL = re.compile(
-    r"(?:0 )?(?P<hour>\d\d?)(?:(?:[:. ]?| uhr | oclock )(?P<minute>\d\d|0 \d|(?<=uhr )\d))(?::00)?(?: oclock| uhr)?"
-)
+# A part of the day that is said with an hour puts it in the twelve hours from this minute.
+_FIRST_MINUTE = {"morning": 30, "midday": 10 * 60, "afternoon": 11 * 60, "evening": 13 * 60, "night": 17 * 60}
 
 
-def read_time(spelled: str, said: tuple[str, ...], hours: Hours | None) -> Reading | None:
-    """`said` are the earlier times, latest first. None if the words are no time."""
-    parts = [match.lastgroup or "" for match in _PART.finditer(spelled)]
-    text = " ".join(_FILLER.sub("", _PART.sub("", spelled)).split())
-    if not text:
-        return Reading(parts[0], anchor=_PARTS[parts[0]][1]) if len(parts) == 1 else None
-    for pattern, word in _SYNONYMS:
-        text = pattern.sub(word, text)
-    if (clock := _clock(text)) is None:
+def time(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meaning | None:
+    """`said` are the anchors of earlier times, latest first."""
+    if "vague" in fields:
         return None
-    hour, minute, offset = clock
-    if hour > 24 or minute > 59:
-        return impossible() if parts or not text.isdigit() else None
+    if "alone" in fields:
+        usual = USUAL_HOURS[fields["alone"]]
+        if len(fields) == 1:
+            return Meaning(usual, "interval", anchor=usual)
+        said = (usual, *said)
+    if "first" in fields:
+        return _range(fields["first"], fields["last"], said, hours)
+    if "end" in fields:
+        return _bound(fields.get("bound") == "after", _point(fields["end"], said, hours))
+    return _point(fields, said, hours)
+
+
+def _bound(after: bool, end: Meaning) -> Meaning:
+    if end.normal is None:
+        return Meaning(f"{after} {end.key}", needs_context=True, instead=end.instead)
+    first, last = (end.normal, OPEN_END) if after else (OPEN_END, end.normal)
+    return interval(first, last, needs_context=end.needs_context)
+
+
+def _range(first: Fields, last: Fields, said: tuple[str, ...], hours: Hours | None) -> Meaning:
+    """An end whose half of the day is open takes the one that makes the range shortest."""
+    ends = [_point(first, (), None), _point(last, (), None)]
+    if impossibles := [end for end in ends if end.instead is not None]:
+        return impossibles[0]
+    needs_context = all(end.needs_context for end in ends)
+    known = [_point(first, said, hours), _point(last, said, hours)] if needs_context else ends
+    starts, stops = (end.key.split("/") for end in ends)
+    if known[0].normal and (needs_context or not ends[0].needs_context):
+        starts = [known[0].normal]
+    elif known[1].normal:
+        stops = [known[1].normal]
+    else:
+        return Meaning(f"{starts[0]} {stops[0]}", needs_context=True)
+    _, start, stop = min(((_minutes(b) - _minutes(a)) % _DAY or _DAY, a, b) for a in starts for b in stops)
+    return interval(start, stop, needs_context=needs_context)
+
+
+def _point(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meaning:
+    hour = fields.get("hour24", fields.get("hour", fields.get("named")))
+    hour, minute = divmod(fields.get("clock24", fields.get("clock", 100 * (hour or 0))), 100)
+    minute += fields.get("minute", 0)
+    offset = fields.get("fives", fields.get("minutes", 0)) * fields.get("way", 1) + fields.get("toward", 60) - 60
+    if hour > 24 or minute > 59 or abs(offset) > 59:
+        return impossible()
     minutes = hour * 60 + minute + offset
-    if parts:
-        return _in_part(hour, minutes, offset, parts[0])
-    if not 0 < hour <= 12 or text.startswith("0") or text.endswith(tuple(_NAMED)):
+    if "meridiem" in fields:  # it belongs to the hour that is named: a quarter to 12 pm is 11:45
+        return _within(hour, minutes, offset + (_HALF_DAY if fields["meridiem"] == "pm" else 0))
+    if "part" in fields and not (fields["part"] == "morning" and hour == 12 and offset >= 0):  # noon, or midnight
+        return _within(hour, minutes, _FIRST_MINUTE[fields["part"]])
+    if not 0 < hour <= 12 or not _WHOLE_DAY.isdisjoint(fields) or fields.get("oclock") == "":
         return exact(_format(minutes))
-    reading = _choose(minutes % _HALF_DAY, said, hours)
-    if reading.normal is None and minutes % _HALF_DAY < 60:  # midnight is called midnight
-        return exact(_format(_HALF_DAY + minutes % _HALF_DAY), leans=True)
-    if reading.normal is None and "uhr" in text and hour >= 9:  # German marks the late evening: "22 Uhr", "abends"
-        return exact(_format(minutes), leans=True)
-    return reading
+    both = [_format(minutes % _HALF_DAY), _format(minutes % _HALF_DAY + _HALF_DAY)]
+    said = (USUAL_HOURS[fields["occasion"]], *said) if "occasion" in fields else said
+    defaults = [both[1:]] if minutes % _HALF_DAY < 60 and "part" not in fields else []  # midnight is called midnight
+    if fields.get("oclock") == 24 and hour >= 9:  # who counts 24 hours would say "22 Uhr"
+        defaults.append(both[:1])
+    for choice in (*_clues(both, said, hours), *defaults):
+        if len(choice) == 1:
+            return exact(choice[0], needs_context=True)
+    return Meaning("/".join(both), "twelve hours", needs_context=True)
 
 
-def _clock(text: str) -> tuple[int, int, int] | None:
-    """The hour and minute that are named, and the minutes to add to them."""
-    if match := _RELATIVE.fullmatch(text):
-        hour = _NAMED.get(match["hour"], match["hour"])
-        offset = int(match["by"] or 0) * (-1 if match["way"] == "to" else 1) - (30 if match["halb"] else 0)
-        return (int(hour), 0, offset) if hour.isdigit() else None
-    if match := _DIGITAL.fullmatch(text):
-        return int(match["hour"]), int(match["minute"].replace(" ", "")), 0
-    return None
+def _clues(both: list[str], said: tuple[str, ...], hours: Hours | None) -> Iterator[list[str]]:
+    """Those of the two times that each clue allows, the surest clue first."""
+    for anchor in said:
+        if anchor in both:
+            yield [anchor]
+        elif anchor in USUAL_HOURS.values():
+            yield [one for one in both if contains(anchor, one)]
+    yield [one for one in both if hours and contains("/".join(hours), one)]
+    for anchor in [anchor for anchor in said if anchor not in USUAL_HOURS.values()][:1]:
+        ends = [end for end in anchor.split("/") if end != OPEN_END]
+        yield [one for one in both if any(_distance(one, end) <= _NEAR for end in ends)]
+        yield [one for one in both if "/" in anchor and contains(anchor, one)]
 
 
-def _in_part(hour: int, minutes: int, offset: int, part: str) -> Reading:
-    first = _PARTS[part][0]
-    if part in ("am", "pm"):  # these belong to the hour that is named: a quarter to 12 pm is 11:45
-        first += offset
-    if part == "morning" and hour == 12 and offset >= 0:
-        return Reading(f"morning {minutes}")  # people say this for noon and for midnight
+def _within(hour: int, minutes: int, first: int) -> Meaning:
     within = first + (minutes - first) % _HALF_DAY
     if hour > 12 and (within - minutes) % _DAY:
         return impossible(_format(within), _format(minutes))
     return exact(_format(within))
 
 
-def _choose(early: int, said: tuple[str, ...], hours: Hours | None) -> Reading:
-    both = [_format(early), _format(early + _HALF_DAY)]
-    kept = [time for time in both if hours and _kept(time, hours)]
-    repeated = [time for time in said if time in both]
-    near = [time for time in both if said and _distance(time, said[0]) <= _NEAR]
-    for choice in (repeated[:1], kept, near):
-        if len(choice) == 1:
-            return exact(choice[0], leans=True)
-    return Reading(f"{both[0]}/{both[1]}", "twelve hours", leans=True)
-
-
-def _kept(time: str, hours: Hours) -> bool:
-    first, last = hours
-    return first <= time <= last if first <= last else not last < time < first
-
-
 def _distance(one: str, other: str) -> int:
-    apart = abs((int(one[:2]) - int(other[:2])) * 60 + int(one[3:]) - int(other[3:]))
+    apart = abs(_minutes(one) - _minutes(other))
     return min(apart, _DAY - apart)
+
+
+def _minutes(clock: str) -> int:
+    return int(clock[:2]) * 60 + int(clock[3:])
 
 
 def _format(minutes: int) -> str:
