@@ -23,26 +23,25 @@ class Example(NamedTuple):
     """The spans of `quoted` index `text`, in order and apart. A unit that is not `annotated` is only context."""
 
     text: str
-    heard: Observation
+    unit: Observation
     pair: int
     annotated: bool
     quoted: list[Argument]
     values: list[Argument]
 
-    def tagged(self, rewrite: Callable[[str], str] = str) -> tuple[list[str], list[Run]]:
-        """The words and their runs, after the text of each argument, and the text between them, is rewritten."""
-        said: list[str] = []
+    def tagged(self, rewrite: Callable[[str], str] = str) -> tuple[str, list[Run]]:
+        """The text and its runs, after the text of each argument, and the text between them, is rewritten."""
+        pieces: list[str] = []
         runs = []
-        reached = 0
+        reached = count = 0
         for argument in self.quoted:
             assert argument.span
             start, end = argument.span
-            said += words(rewrite(self.text[reached:start]))
-            if inside := words(rewrite(self.text[start:end])):
-                runs.append((len(said), len(said) + len(inside), argument.name))
-            said += inside
+            pieces += rewrite(self.text[reached:start]), rewrite(argument.value)
+            first, count = count + len(words(pieces[-2])), count + len(words(" ".join(pieces[-2:])))
+            runs += [(first, count, argument.name)] * (count > first)
             reached = end
-        return said + words(rewrite(self.text[reached:])), runs
+        return " ".join([*pieces, rewrite(self.text[reached:])]), runs
 
 
 def _find(value: str, said: list[str]) -> tuple[int, int] | None:

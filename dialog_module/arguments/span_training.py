@@ -1,49 +1,40 @@
-"""Trains the span finder on what a recognizer might make of the corpus.
+"""Trains the BIO tagger on what a recognizer might make of the corpus.
 
-Each pass reads a dialogue in one of three forms: as written, with its punctuation deleted, or with numbers spelled out.
-In the last two, its dates move to another month.
-Words are hidden, and the act, role and previous unit withheld or falsified, so that no one of them is relied on.
+Each pass takes a dialogue in one of four forms: as written, with its punctuation deleted, with numbers spelled out, or
+with fillers and repetitions. In all but the first, its dates move to other months.
+Words are hidden, and the act, role and earlier units withheld or falsified, so that no one of them is relied on.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from random import Random
+from typing import Any
 
 import numpy as np
 
 from dialog_module.arguments.examples import Example
-from dialog_module.arguments.spans import SpanWeights, gists
+from dialog_module.arguments.spans import SpanWeights, context_input, summaries, token_vectors
 from dialog_module.arguments.values import pair_features
 from dialog_module.arrays import Floats, Ints
+from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy
+from dialog_module.neural.parameters import BITS, Layers, Parameters
+from dialog_module.neural.trainer import random_layer
+from dialog_module.neural.vocabulary import END, PAD, UNKNOWN
+from dialog_module.neural.window_training import Batch, WindowTrainer, window_layers
+from dialog_module.neural.windows import window_scores
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
-from dialog_module.units.months import in_another_month
-from dialog_module.units.spelling import is_english, spell_numbers
-from dialog_module.units.window_training import (
-    EMBEDDING_BITS,
-    WEIGHT_BITS,
-    Batch,
-    WindowLearner,
-    optimiser,
-    random_weights,
-    softmax_error,
-    stored,
-    summed,
-)
-from dialog_module.units.windows import BLANK, forward
-from dialog_module.units.words import unpunctuated
+from dialog_module.units.wording import Wording
+from dialog_module.units.words import unpunctuated, words
 
-WIDTH = 24
-HIDDEN = 80
-MIN_PASSES, PASSES = 7, 35
-BATCH_UNITS = 96
-MIN_STEPS, MAX_STEPS = 400, 5_200
+WIDTH, HIDDEN = 32, 96
+MIN_PASSES, PASSES = 6, 35
+BATCH_UNITS = 128
+MIN_STEPS, MAX_STEPS = 300, 4_000
 DROPOUT = 0.1
 PLAIN_USES = 50  # a word used this often, and never in an argument, is not classified
 HIDE_ANY = 0.04
-HIDE_ARGUMENT = 0.1  # all of its words at once
-HIDE_RARE = 1.0  # a word used n times is hidden about HIDE_RARE times in n
-WITHHOLD = 0.1
-FALSIFY = 0.1
+HIDE_ARGUMENT = 0.15  # all of its words at once
+WITHHOLD, FALSIFY = 0.1, 0.1
 
 
 def misrecognised(pairs: Ints, rng: np.random.Generator) -> Ints:
@@ -52,117 +43,94 @@ def misrecognised(pairs: Ints, rng: np.random.Generator) -> Ints:
     return np.where(chance < WITHHOLD, -1, np.where(chance > 1 - FALSIFY, rng.permutation(pairs), pairs))
 
 
-def _membership(labels: Labels) -> Floats:
-    """Which parts each pair has, so that a rare pair is understood from its parts. The last row is for "unknown"."""
-    features = [pair_features(pair) for pair in labels.pairs] + [["unknown"]]
-    known = sorted({feature for row in features for feature in row})
-    return np.array([[feature in row for feature in known] for row in features], np.float32)
+def span_layers(rng: np.random.Generator, labels: Labels, names: int) -> Layers:
+    layers = window_layers(rng, WIDTH, HIDDEN, 1 + 2 * names) | {"context": random_layer(rng, 6 * WIDTH, HIDDEN, 0.5)}
+    zeros = {"pairs": (len(labels.pairs) + 1, WIDTH), "roles": (len(labels.roles) + 1, HIDDEN)}
+    return layers | {name: np.zeros(shape, np.float32) for name, shape in zeros.items()}
 
 
-def _any_month(form: Callable[[str], str], seed: str) -> Callable[[str], str]:
-    return lambda text: in_another_month(form(text), seed)
+def _forms(wording: Wording, random: Random) -> list[Callable[[str], str]]:
+    def disfluent(text: str) -> str:
+        return " ".join(wording.disfluent(text.split(), random))
+
+    def any_month(form: Callable[[str], str]) -> Callable[[str], str]:
+        return lambda text: form(wording.in_another_month(text, random))
+
+    return [str, *map(any_month, (unpunctuated, wording.spell_numbers, disfluent))]
 
 
 class SpanLearner:
-    def __init__(self, dialogues: Sequence[list[Example]], labels: Labels, rng: np.random.Generator) -> None:
-        examples = [example for dialogue in dialogues for example in dialogue]
-        self._names = sorted({argument.name for example in examples for argument in example.quoted})
-        self._rng = rng
+    def __init__(
+        self, dialogues: Sequence[list[Example]], labels: Labels, wording: Wording, seed: int, start: SpanWeights | None
+    ) -> None:
+        examples, self._rng = [example for dialogue in dialogues for example in dialogue], np.random.default_rng(seed)
+        names = sorted({argument.name for example in examples for argument in example.quoted})
+        self._names = start.names if start else tuple(names)
         self._lengths = np.array([len(dialogue) for dialogue in dialogues])
-        self._firsts = self._lengths.cumsum() - self._lengths
-        self._opens = np.isin(np.arange(len(examples)), self._firsts)
-        self._pairs = np.array([example.pair for example in examples])
-        self._roles = np.array([example.heard.role for example in examples])
-        self._annotated = np.array([example.annotated for example in examples])
-
-        forms: list[Callable[[str], str]] = [str, cache(unpunctuated)]
-        if is_english(example.text for example in examples[:2000]):
-            forms.append(cache(spell_numbers))
-        self._forms = len(forms)
-        tagged = [example.tagged() for example in examples]
-        tagged += [example.tagged(_any_month(form, example.text)) for form in forms[1:] for example in examples]
-        shape = WIDTH, HIDDEN, 1 + 2 * len(self._names)
-        self.windows = WindowLearner([said for said, _ in tagged], shape, 1, rng)
-        self._tags = np.zeros(len(self.windows.rows), np.int16)
-        begins = {name: 2 * number + 1 for number, name in enumerate(self._names)}
-        for start, (_, runs) in zip(self.windows.starts.tolist(), tagged, strict=True):
+        self._opens = np.isin(np.arange(len(examples)), self._lengths.cumsum() - self._lengths)
+        facts = [(e.pair, e.unit.role, e.unit.same_speaker, e.annotated) for e in examples]
+        self._pairs, self._roles, self._same_speaker, self._annotated = np.array(facts).T
+        forms = _forms(wording, Random(seed))
+        tagged, self._forms = [example.tagged(form) for form in forms for example in examples], len(forms)
+        # A rare pair is understood from its parts. The last row is for "unknown".
+        features = [pair_features(pair) for pair in labels.pairs] + [["unknown"]]
+        self._parts = np.array([[part in row for part in sorted(set().union(*features))] for row in features], "f")
+        layers = span_layers(self._rng, labels, len(self._names)) | (start.parameters.dense() if start else {})
+        self._fixed_pairs, layers["parts"] = layers.pop("pairs"), np.zeros((self._parts.shape[1], WIDTH), np.float32)
+        texts, table = [text for text, _ in tagged], start.parameters.rows() if start else None
+        self._encoded = token_vectors(wording.encoder, texts, np.float16) if wording.encoder else None
+        if wording.encoder:
+            layers.setdefault("encoder", np.zeros((wording.encoder.width, WIDTH), np.float32))
+        self._windows = windows = WindowTrainer(wording.features, list(map(words, texts)), layers, table)
+        self._tags = np.zeros(len(windows.ids), np.int16)
+        for offset, (_, runs) in zip(windows.starts.tolist(), tagged, strict=True):
             for first, stop, name in runs:
-                self._tags[start + first] = begins[name]
-                self._tags[start + first + 1 : start + stop] = begins[name] + 1
+                self._tags[offset + first : offset + stop] = 2 * self._names.index(name) + 2
+                self._tags[offset + first] -= 1
+        uses = windows.counts / len(forms)
+        self._hiding = HIDE_ANY + 1 / (uses + 2)  # a word is hidden about once, however often it is used
+        self._candidates = start.candidates > 0 if start else uses < PLAIN_USES
+        self._candidates[windows.ids[self._tags > 0]] = self._candidates[UNKNOWN] = True
+        self._candidates[[PAD, END]] = False
 
-        uses = self.windows.counts / len(forms)
-        self._hiding = HIDE_ANY + HIDE_RARE / (HIDE_RARE + uses + 1)
-        self._candidates = uses < PLAIN_USES
-        self._candidates[self.windows.rows[self._tags > 0]] = True
-        self._candidates[: 1 + len(self.windows.weights.spellings)] = True
-        self._candidates[BLANK] = False
+    def learn(self) -> SpanWeights:
+        count, rng = len(self._pairs), self._rng
+        batches = -(-count // BATCH_UNITS)
+        for _ in track(
+            range(max(MIN_STEPS // batches, min(PASSES, MAX_STEPS // batches), MIN_PASSES)), "argument spans"
+        ):
+            firsts = self._opens.nonzero()[0] + rng.choice(self._forms, len(self._lengths)) * count
+            order = [np.arange(firsts[d], firsts[d] + self._lengths[d]) for d in rng.permutation(len(firsts))]
+            for batch in self._windows.batches(np.concatenate(order), batches):
+                self._step(batch)
+        trained = self._windows.export()
+        pairs = self._fixed_pairs * 2**BITS + self._parts @ trained.layers.pop("parts")
+        parameters = Parameters(trained.table, trained.scale, trained.layers | {"pairs": pairs.astype(np.int16)})
+        return SpanWeights(self._names, parameters, self._candidates.astype(np.uint8))
 
-        self._membership = _membership(labels)
-        self.parameters = [
-            random_weights(rng, self._membership.shape[1], WIDTH, 0.1),
-            np.zeros((len(labels.roles) + 1, HIDDEN), np.float32),
-            random_weights(rng, 4 * WIDTH, HIDDEN, 0.05),
-            *self.windows.parameters,
-        ]
+    def _step(self, batch: Batch) -> None:
+        ops, rng, units = AUTOGRAD, self._rng, batch.sentences % len(self._pairs)
+        ids, tags = self._windows.ids[batch.places], self._tags[batch.places]
+        owners = np.maximum(batch.starts.searchsorted(np.arange(len(ids)), "right") - 1, 0)
+        (places,) = (self._candidates[ids] & (self._annotated[units][owners] > 0)).nonzero()
+        pairs = misrecognised(self._pairs[units], rng)
+        roles = np.where(rng.random(len(units)) < WITHHOLD, -1, self._roles[units]) % len(self._windows.layers["roles"])
+        # The unit before each, and the other speaker's last one. Row 0 stands for none.
+        rows, opens = np.arange(len(units)), self._opens[units]
+        last_turn = np.maximum.accumulate(np.where(self._same_speaker[units], 0, rows))
+        earlier = [np.where(opens[row] | (rng.random(len(rows)) < WITHHOLD), 0, row) for row in (rows, last_turn)]
 
-    def order(self) -> Ints:
-        """Every unit once: the dialogues shuffled, each whole and in one of its forms."""
-        forms = self._rng.choice(self._forms, len(self._lengths))
-        firsts = self._firsts + forms * len(self._pairs)
-        shuffled = self._rng.permutation(len(firsts))
-        return np.concatenate([np.arange(firsts[d], firsts[d] + self._lengths[d]) for d in shuffled])
+        def loss(layers: Layers, vectors: Floats) -> Any:
+            if self._encoded is not None:
+                vectors = vectors + ops.dot(self._encoded[batch.places].astype(np.float32), layers["encoder"])
+            own = summaries(
+                ops, vectors, batch.starts, self._fixed_pairs[pairs] + ops.dot(self._parts[pairs], layers["parts"])
+            )
+            past = ops.concatenate([np.zeros((1, 2 * WIDTH), np.float32), own], 0)
+            context = context_input(ops, layers, [own, *(ops.take(past, row) for row in earlier)], roles)
+            return cross_entropy(
+                window_scores(ops, layers, vectors, places, ops.take(context, owners[places])), tags[places]
+            )
 
-    def gradients(self, batch: Batch, rng: np.random.Generator) -> tuple[float, list[Floats]]:
-        """The batch's loss, and its gradient for each of `parameters`."""
-        part_vectors, role_vectors, context_weights = self.parameters[:3]
-        units = batch.units % len(self._pairs)
-        rows, tags = self.windows.rows[batch.places], self._tags[batch.places]
-        owners = np.maximum(batch.starts.searchsorted(np.arange(len(rows)), "right") - 1, 0)
-        (places,) = (self._candidates[rows] & self._annotated[units][owners]).nonzero()
-        members = self._membership[misrecognised(self._pairs[units], rng)]
-        roles = np.where(rng.random(len(units)) < WITHHOLD, -1, self._roles[units])
-        follows = (~self._opens[units] & (rng.random(len(units)) > WITHHOLD))[:, None]
-        follows[0] = False
-
-        novel = (tags > 0) & (rng.random(len(rows)) < HIDE_ARGUMENT)[np.cumsum(tags % 2)]
-        embedded = self.windows.embed(batch, self._hiding[rows] + novel, DROPOUT, rng)
-        vectors = embedded.vectors
-        own = gists(vectors, batch.starts, members @ part_vectors)
-        both = np.concatenate([own, np.roll(own, 1, 0) * follows], 1)
-        context = both @ context_weights + role_vectors[roles]
-        windows, hidden, scores = forward(self.windows.weights, vectors, places, context[owners[places]])
-
-        loss, of_scores = softmax_error(scores, tags[places])
-        of_hidden = self.windows.hidden_error(hidden, of_scores)
-        of_context = summed(owners[places, None], of_hidden, len(units))
-        of_own, of_previous = np.hsplit(of_context @ context_weights.T, 2)
-        of_own = of_own + np.roll(of_previous * follows, -1, 0)
-        of_vectors = of_own[:, :WIDTH].take(owners, 0) * (vectors == own[:, :WIDTH].take(owners, 0))
-        return loss, [
-            members.T @ of_own[:, WIDTH:],
-            summed(roles[:, None], of_context, len(role_vectors)),
-            both.T @ of_context,
-            *self.windows.gradients(embedded, places, (windows, hidden), (of_vectors, of_hidden, of_scores)),
-        ]
-
-    def export(self) -> SpanWeights:
-        part_vectors, role_vectors, context_weights = self.parameters[:3]
-        return SpanWeights(
-            tuple(self._names),
-            self.windows.export(),
-            self._candidates.astype(np.uint8),
-            stored(self._membership @ part_vectors, EMBEDDING_BITS),
-            stored(role_vectors, WEIGHT_BITS),
-            stored(context_weights, WEIGHT_BITS),
-        )
-
-
-def train_spans(dialogues: Sequence[list[Example]], labels: Labels, rng: np.random.Generator) -> SpanWeights:
-    learner = SpanLearner(dialogues, labels, rng)
-    batches = -(-sum(map(len, dialogues)) // BATCH_UNITS)
-    passes = max(MIN_STEPS // batches, min(PASSES, MAX_STEPS // batches), MIN_PASSES)
-    adam = optimiser(learner.parameters, passes * batches)
-    for _ in track(range(passes), "argument spans"):
-        for batch in learner.windows.batches(learner.order(), batches):
-            adam.step(learner.gradients(batch, rng)[1])
-    return learner.export()
+        novel = (tags > 0) & (rng.random(len(ids)) < HIDE_ARGUMENT)[np.cumsum(tags % 2)]
+        self._windows.step(batch, loss, self._hiding[ids] + novel, DROPOUT, rng)

@@ -1,41 +1,57 @@
-"""Finds the runs of words that are arguments, from the words around them and from the unit's context.
+"""The BIO tagger: finds the runs of words that are arguments, from the words around them and from the unit's context.
 
 Tag 0 is outside any argument; tags 2n+1 and 2n+2 begin and continue an argument of the nth name.
-A unit's gist is the maximum of its words' embeddings, beside a vector for its act and concept. The hidden layer sees
-this unit's gist, the speaker's role and the previous unit's gist, which is all the state that there is.
+A unit's summary is the maximum of its words' vectors, beside a vector for its act and concept. The hidden layer sees
+the role, this unit's summary and the state: the summaries of the previous unit and of the other speaker's last one.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, Ints, stack, unstack
+from dialog_module.arrays import Floats, Ints, quantise, stack, unstack
+from dialog_module.neural.encoder import Encoder
+from dialog_module.neural.ops import NUMPY, Ops
+from dialog_module.neural.parameters import Embedding, Layers, Parameters
+from dialog_module.neural.vocabulary import MARGIN, Vocabulary
+from dialog_module.neural.windows import VECTOR_BITS, classify, exact_layers
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
-from dialog_module.units.windows import Vocabulary, WindowWeights, checked, classify, ready
+from dialog_module.units.words import spans
 
 Run = tuple[int, int, str]  # first, stop, name: an argument that covers words[first:stop]
 
 
 class SpanWeights(Struct, frozen=True):
-    """`candidates` marks the embeddings that can be part of an argument; the others are never classified.
+    """`candidates` marks the words that can be part of an argument; the others are never classified.
 
-    `pairs` and `roles` end with a row for "unknown".
+    The layers `pairs` and `roles` end with a row for "unknown".
     """
 
     names: tuple[str, ...]
-    windows: WindowWeights
+    parameters: Parameters
     candidates: Ints
-    pairs: Floats
-    roles: Floats
-    context: Floats
 
 
-def gists(vectors: Floats, starts: Ints, pairs: Floats) -> Floats:
-    return np.concatenate([np.maximum.reduceat(vectors, starts), pairs], 1)
+def summaries(ops: Ops, vectors: Floats, starts: Ints, pairs: Floats) -> Floats:
+    return ops.concatenate([ops.segment_max(vectors, starts), pairs], 1)
+
+
+def context_input(ops: Ops, layers: Layers, summarised: list[Floats], roles: Any) -> Floats:
+    context = ops.dot(ops.concatenate(summarised, 1), layers["context"])
+    return context + ops.take(layers["roles"], roles) + layers["hidden_bias"]
+
+
+def token_vectors(encoder: Encoder, texts: Sequence[str], kind: type = np.float32) -> Floats:
+    """The encoder's vector for each token, as `Vocabulary.encode` lays the texts' words out."""
+    margin: Floats = np.zeros((MARGIN, encoder.width), kind)
+    return np.concatenate(
+        [margin, *(part for t in texts for part in (encoder.words(t, spans(t)).astype(kind), margin))]
+    )
 
 
 def best_tags(scores: list[list[float]], positions: list[int], seen: set[int]) -> list[tuple[int, int]]:
@@ -67,33 +83,40 @@ def best_tags(scores: list[list[float]], positions: list[int], seen: set[int]) -
 
 
 class SpanFinder:
-    def __init__(self, weights: SpanWeights, labels: Labels) -> None:
-        self._names = weights.names
-        self._windows = ready(weights.windows, 1 + 2 * len(weights.names))
-        self._vocabulary = Vocabulary(weights.windows.spellings, weights.windows.words)
-        (rows, width), size = self._windows.embeddings.shape, len(self._windows.hidden_bias)
-        self._candidates = checked(weights.candidates, rows) > 0
-        self._candidates[0] = False
-        self._pairs = checked(weights.pairs, len(labels.pairs) + 1, width)
-        self._roles = checked(weights.roles, len(labels.roles) + 1, size)
-        self._context = checked(weights.context, 4 * width, size)
-        self.start = np.zeros(2 * width, np.float32).tobytes()
+    def __init__(self, weights: SpanWeights, labels: Labels, vocabulary: Vocabulary, encoder: Encoder | None) -> None:
+        self._names, self._vocabulary, self._candidates = weights.names, vocabulary, weights.candidates > 0
+        self._embedding = Embedding(vocabulary, weights.parameters)
+        self._layers = layers = exact_layers(weights.parameters, 1 + 2 * len(weights.names))
+        self._encoder = encoder if "encoder" in layers else None
+        sizes = len(vocabulary.words), len(labels.pairs) + 1, len(labels.roles) + 1
+        if (len(self._candidates), len(layers["pairs"]), len(layers["roles"])) != sizes:
+            raise ValueError("the tagger's weights do not fit its vocabulary and labels")
+        self.start = bytes(4 * (len(layers["context"]) - 2 * layers["pairs"].shape[1]))
+        self.find([self.start], [Observation("zzz", ["zzz"])], [-1])  # layers that do not fit fail here
 
     def find(
         self, states: Sequence[bytes], units: Sequence[Observation], pairs: Sequence[int]
     ) -> tuple[dict[int, list[Run]], list[bytes]]:
         """The runs of each unit that has any, by its index, and every unit's new state."""
-        rows, starts = self._vocabulary.encode([unit.words for unit in units])
-        vectors = self._windows.embeddings.take(rows, 0)
-        own = gists(vectors, starts, self._pairs.take(pairs, 0))
-        (places,) = self._candidates.take(rows).nonzero()
+        layers, tokens = self._layers, self._vocabulary.encode([unit.words for unit in units])
+        ids, starts = np.array(tokens.ids), np.array(tokens.starts)
+        vectors = self._embedding(tokens, ids)
+        if self._encoder:
+            encoded = token_vectors(self._encoder, [unit.text for unit in units])
+            vectors += quantise(encoded.dot(layers["encoder"]), VECTOR_BITS)
+        own = summaries(NUMPY, vectors, starts, layers["pairs"].take(pairs, 0))
+        size = own.shape[1] * 4
+        pasts = [
+            old if unit.same_speaker else (old[:size] * 2)[: len(old)] for old, unit in zip(states, units, strict=True)
+        ]
+        after = [new + past[size:] for new, past in zip(unstack(own), pasts, strict=True)]
+        (places,) = self._candidates.take(ids).nonzero()
         if not len(places):
-            return {}, unstack(own)
-        context = np.concatenate([own, stack(states)], 1).dot(self._context)
-        context += self._roles.take([unit.role for unit in units], 0)
+            return {}, after
+        context = context_input(NUMPY, layers, [own, stack(pasts)], [unit.role for unit in units])
         owners = starts.searchsorted(places, "right") - 1
-        scores = classify(self._windows, vectors, places, context.take(owners, 0))
-        return self._decode(scores, owners, places - starts.take(owners)), unstack(own)
+        scores = classify(layers, vectors, places, context.take(owners, 0))
+        return self._decode(scores, owners, places - starts.take(owners)), after
 
     def _decode(self, scores: Floats, owners: Ints, positions: Ints) -> dict[int, list[Run]]:
         """Each word's best tag nearly always fits its neighbours', so few units pay for a search."""

@@ -5,13 +5,15 @@ those without a span last. The state is that of the span finder followed by that
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from dialog_module.arguments.lists import WordLists
 from dialog_module.arguments.spans import Run, SpanFinder, SpanWeights
 from dialog_module.arguments.values import ValueChooser, ValueWeights
+from dialog_module.neural.encoder import Encoder
+from dialog_module.neural.vocabulary import Vocabulary
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
@@ -20,11 +22,8 @@ from dialog_module.units.words import locate
 
 
 class TaggerWeights(Struct, frozen=True):
-    """`word_lists` are not learned, so they may be replaced without training."""
-
     spans: SpanWeights | None
     values: ValueWeights | None
-    word_lists: dict[str, list[str]]
 
 
 def _is_currency(character: str) -> bool:
@@ -51,11 +50,18 @@ def _with_values(quoted: tuple[Argument, ...], chosen: dict[str, Argument]) -> t
 
 
 class Tagger:
-    def __init__(self, weights: TaggerWeights, labels: Labels) -> None:
-        self._spans = SpanFinder(weights.spans, labels) if weights.spans else None
+    def __init__(
+        self,
+        weights: TaggerWeights,
+        labels: Labels,
+        vocabulary: Vocabulary,
+        word_lists: Mapping[str, Sequence[str]] | None = None,
+        encoder: Encoder | None = None,
+    ) -> None:
+        self._spans = SpanFinder(weights.spans, labels, vocabulary, encoder) if weights.spans else None
         self._values = ValueChooser(weights.values, labels) if weights.values else None
         learned = weights.spans.names if weights.spans else ()
-        self._lists = WordLists(weights.word_lists, learned) if weights.word_lists else None
+        self._lists = WordLists(word_lists, learned) if word_lists else None
         self.start = self._spans.start if self._spans else b""
 
     def tag(

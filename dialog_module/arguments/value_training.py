@@ -2,21 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from dialog_module.arguments import values
 from dialog_module.arguments.examples import Example
 from dialog_module.arguments.span_training import misrecognised
 from dialog_module.arguments.values import ValueWeights
 from dialog_module.arrays import Floats, Ints
+from dialog_module.neural.autodiff import AUTOGRAD, logistic_loss
+from dialog_module.neural.parameters import Layers, Parameters
+from dialog_module.neural.trainer import Trainer, dropout, random_layer
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
-from dialog_module.units.optimiser import Adam
 from dialog_module.units.unit import Observation
-from dialog_module.units.window_training import WEIGHT_BITS, random_weights, stored
 from dialog_module.units.words import words
 
 MAX_VALUES = 1_000
@@ -24,7 +26,7 @@ HIDDEN = 64
 PASSES = 10
 BATCH_UNITS = 128
 MIN_STEPS = 300
-RATE = 0.01
+RATE, ROW_RATE = 0.01, 0.2
 DROPOUT = 0.25
 
 
@@ -33,12 +35,10 @@ def _samples(dialogues: Sequence[list[Example]]) -> list[tuple[Example, dict[str
     for dialogue in dialogues:
         before: list[str] = []
         for example in dialogue:
-            forms = [example.heard] + [Observation(example.text, words(example.text))] * bool(
-                example.heard.alternatives
-            )
-            cues = dict.fromkeys([*before, values.role_feature(example.heard.role)], 1.0)
+            forms = [example.unit] + [Observation(example.text, words(example.text))] * bool(example.unit.alternatives)
+            cues = dict.fromkeys([*before, values.role_feature(example.unit.role)], 1.0)
             samples += [(example, values.heard_features(form) | cues) for form in forms if example.annotated]
-            before = values.remembered_features(example.heard)
+            before = values.remembered_features(example.unit)
     return samples
 
 
@@ -50,19 +50,8 @@ def _matrix(rows: Sequence[dict[str, float]], index: dict[str, int]) -> sparse.c
     return sparse.csr_array((values.strength(weights), columns, ends), (len(rows), len(index)))
 
 
-def gradients(
-    weights: ValueWeights, features: sparse.csr_array, mentions: Floats, targets: Floats
-) -> tuple[float, list[Floats]]:
-    """The mean logistic loss of a batch, and its gradient for the embeddings, the output and its bias."""
-    hidden, scores = values.forward(weights, features @ weights.embeddings, mentions)
-    loss = float((np.logaddexp(0, scores) - scores * targets).sum()) / len(targets)
-    error = (expit(scores) - targets) / len(targets)
-    error = np.column_stack([error, (error * mentions).sum(1), (error * (mentions > 0)).sum(1)])
-    of_hidden = (error @ weights.output.T) * (hidden > 0)
-    return loss, [features.T @ of_hidden, hidden.T @ error, error.sum(0)]
-
-
-def train_values(dialogues: Sequence[list[Example]], labels: Labels, rng: np.random.Generator) -> ValueWeights:
+def train_values(dialogues: Sequence[list[Example]], labels: Labels, seed: int) -> ValueWeights:
+    rng = np.random.default_rng(seed)
     samples = _samples(dialogues)
     known = tuple(v for v, _ in Counter(v for example, _ in samples for v in example.values).most_common(MAX_VALUES))
     pair_rows = [dict.fromkeys(values.pair_features(pair), 1.0) for pair in labels.pairs] + [{}]
@@ -79,18 +68,17 @@ def train_values(dialogues: Sequence[list[Example]], labels: Labels, rng: np.ran
         row[[columns[value] for value in example.values if value in columns]] = True
     pairs: Ints = np.array([example.pair for example, _ in samples])
 
-    parameters = [
-        random_weights(rng, len(features), HIDDEN, 0.02),
-        random_weights(rng, HIDDEN, len(known) + 2, 0.1),
-        np.array([-5.0] * len(known) + [2.0, 1.0], np.float32),
-    ]
-    weights = ValueWeights(known, features, *parameters)
+    bias = np.array([-5.0] * len(known) + [2.0, 1.0], np.float32)
+    layers = {"output": random_layer(rng, HIDDEN, len(bias)), "output_bias": bias}
+    trainer = Trainer(random_layer(rng, len(features), HIDDEN, 0.02 * len(features) ** 0.5), layers, RATE, ROW_RATE)
+
+    def loss(rows: Ints, layers: Layers, inputs: Floats) -> Any:
+        return logistic_loss(values.value_scores(AUTOGRAD, layers, inputs, mentions[rows].toarray()), targets[rows])
+
     batches = -(-len(samples) // BATCH_UNITS)
-    passes = max(PASSES, MIN_STEPS // batches)
-    adam = Adam(parameters, RATE, passes * batches)
-    for _ in track(range(passes), "argument values"):
+    for _ in track(range(max(PASSES, MIN_STEPS // batches)), "argument values"):
         for rows in np.array_split(rng.permutation(len(samples)), batches):
             batch = heard[rows] + of_pair[misrecognised(pairs[rows], rng)]
-            batch.data *= (rng.random(batch.nnz) > DROPOUT) / np.float32(1 - DROPOUT)
-            adam.step(gradients(weights, batch, mentions[rows].toarray(), targets[rows].astype(np.float32))[1])
-    return ValueWeights(known, features, *(stored(parameter, WEIGHT_BITS) for parameter in parameters))
+            batch.data *= dropout(rng, DROPOUT, batch.nnz)
+            trainer.step(partial(loss, rows), [batch], 0)
+    return ValueWeights(known, features, Parameters.of(*trainer.averaged(), step=2**-7))

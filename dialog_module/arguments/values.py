@@ -13,10 +13,11 @@ import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats, quantise
+from dialog_module.neural.ops import NUMPY, Ops
+from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels, parts
 from dialog_module.units.unit import Observation
-from dialog_module.units.windows import checked
 from dialog_module.units.words import words
 
 REMEMBERED_WORDS = 40
@@ -26,13 +27,13 @@ THRESHOLD = -0.4  # log-odds of 0.4: F1 is best when a value is given at about h
 
 
 class ValueWeights(Struct, frozen=True):
-    """`output` has a column for each of `values`, and two more that weigh a mention by its strength and at all."""
+    """The table has a row for each of `features`. The output has a column for each of `values`, and two more that weigh
+    a mention by its strength and at all.
+    """
 
     values: tuple[Argument, ...]
     features: tuple[str, ...]
-    embeddings: Floats
-    output: Floats
-    output_bias: Floats
+    parameters: Parameters
 
 
 def mention(value: Argument) -> str:
@@ -72,25 +73,20 @@ def strength(weights: Floats) -> Floats:
     return quantise(np.cbrt(weights), STRENGTH_BITS)
 
 
-def forward(weights: ValueWeights, inputs: Floats, mentions: Floats) -> tuple[Floats, Floats]:
-    """The hidden layer and each value's log-odds. `inputs` are the sums of the features' embeddings."""
-    hidden = np.maximum(inputs, 0)
-    scores = hidden @ weights.output + weights.output_bias
-    return hidden, scores[:, :-2] + mentions * scores[:, -2:-1] + (mentions > 0) * scores[:, -1:]
+def value_scores(ops: Ops, layers: Layers, inputs: Floats, mentions: Floats) -> Floats:
+    """Each value's log-odds. `inputs` are the sums of the features' rows."""
+    scores = ops.dot(ops.relu(inputs), layers["output"]) + layers["output_bias"]
+    own, by_strength, at_all = (ops.part(scores, np.s_[:, part]) for part in np.s_[:-2, -2:-1, -1:])
+    return own + mentions * by_strength + (mentions > 0) * at_all
 
 
 class ValueChooser:
     def __init__(self, weights: ValueWeights, labels: Labels) -> None:
-        if not 0 < len(weights.features) <= MAX_FEATURES:
-            raise ValueError(f"a model of values needs 1 to {MAX_FEATURES} features")
-        size, outputs = weights.embeddings.size // len(weights.features), len(weights.values) + 2
-        self._weights = ValueWeights(  # float64 sums of numbers on a binary grid are exact, in any batch
-            weights.values,
-            weights.features,
-            checked(weights.embeddings, len(weights.features), size),
-            checked(weights.output, size, outputs).astype(np.float64),
-            checked(weights.output_bias, outputs),
-        )
+        self._values, self._table, self._layers = weights.values, weights.parameters.rows(), weights.parameters.dense()
+        self._layers["output"] = output = self._layers["output"].astype(np.float64)  # so that sums are exact
+        fits = self._table.shape == (len(weights.features), len(output)) and 0 < len(self._table) <= MAX_FEATURES
+        if not fits or not output.shape[1:] == self._layers["output_bias"].shape == (len(weights.values) + 2,):
+            raise ValueError("the value chooser's weights do not fit its features and values")
         self._index = {feature: row for row, feature in enumerate(weights.features)}
         self._pairs = [self._rows(pair_features(pair)) for pair in labels.pairs] + [[]]
         columns = {mention(value): column for column, value in enumerate(weights.values)}
@@ -108,21 +104,21 @@ class ValueChooser:
         counts = np.array([len(weights) for weights in features])
         rows = np.fromiter(chain.from_iterable(features), np.intp)
         strengths = strength(np.fromiter(chain.from_iterable(map(dict.values, features)), np.float32))
-        inputs = np.add.reduceat(self._weights.embeddings.take(rows, 0) * strengths[:, None], counts.cumsum() - counts)
-        mentions = np.zeros((len(units), len(self._weights.values) + 1), np.float32)
+        inputs = np.add.reduceat(self._table.take(rows, 0) * strengths[:, None], counts.cumsum() - counts)
+        mentions = np.zeros((len(units), len(self._values) + 1), np.float32)
         mentions[np.arange(len(units)).repeat(counts), self._mention_of_row.take(rows)] = strengths
-        _, scores = forward(self._weights, inputs, mentions.take(self._mention_of_value, 1))
+        scores = value_scores(NUMPY, self._layers, inputs, mentions.take(self._mention_of_value, 1))
         owners, columns = (scores > THRESHOLD).nonzero()
         chosen: list[dict[str, Argument]] = [{} for _ in units]
         for _, owner, column in sorted(
             zip((-scores[owners, columns]).tolist(), owners.tolist(), columns.tolist(), strict=True)
         ):
-            value = self._weights.values[column]
+            value = self._values[column]
             chosen[owner].setdefault(value.name, value)
         return chosen, [array("H", self._rows(remembered_features(unit))).tobytes() for unit in units]
 
     def _features(self, state: bytes, unit: Observation, pair: int) -> dict[int, float]:
-        """The weight of each row of the embeddings. Row 0 is always there, so that no unit's sum is empty."""
+        """The weight of each row of the table. Row 0 is always there, so that no unit's sum is empty."""
         index = self._index
         weights = {index[feature]: weight for feature, weight in heard_features(unit).items() if feature in index}
         cues = chain(array("H", state), self._pairs[pair], self._rows([role_feature(unit.role)]))

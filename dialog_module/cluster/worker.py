@@ -21,7 +21,8 @@ from dialog_module.engine.state import EngineState
 from dialog_module.errors import InputError
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot, apply
 from dialog_module.model import codec
-from dialog_module.model.model import Model, Parts, Weights
+from dialog_module.model.migration import decode_weights
+from dialog_module.model.model import Model, Parts
 from dialog_module.node.control_server import reply_to
 from dialog_module.node.requests import from_engine
 from dialog_module.progress import log
@@ -67,7 +68,7 @@ class Worker:
             if (data := await self.fetch(f"model-{digest}")) is None:
                 raise InputError(f"the cluster's store has lost the model {digest}")
             packed, flow, moves = codec.decode(data, tuple[bytes, str, str])
-            self.models[digest] = Model(Parts(codec.decode(packed, Weights), flow, moves), packed=packed)
+            self.models[digest] = Model(Parts(decode_weights(packed), flow, moves), packed=packed)
 
     async def fetch(self, name: str) -> bytes | None:
         async def attempt() -> bytes | None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dialog_module.arguments.interchange import interchange
 from dialog_module.arrays import stack, top
@@ -57,7 +58,7 @@ class Answers:
         self._settings = settings
         self._owners = owners
         self._wants_hint = wants_hint
-        self._unranked: dict[Model, tuple[list[out.Next], list[bytes]]] = defaultdict(lambda: ([], []))
+        self._unranked: dict[Model, tuple[list[list[out.Prediction]], list[bytes]]] = defaultdict(lambda: ([], []))
 
     def opening(self, session: Session, model: Model, context: Context) -> None:
         self._predict(session, model, context).model = session.model_name
@@ -99,15 +100,29 @@ class Answers:
             )
         if alerts:
             self.alert(session, alerts)
-        self._predict(session, model, after)
+        self._predict(session, model, after).other_speaker = analysis.turn_end
 
-    def partial(self, job: Job) -> None:
-        session, speech, analysis, best = job.session, job.unit.speech, job.analysis, job.analysis.readings[0]
+    def partial(self, jobs: list[Job]) -> None:
+        """The act is that of the last unit, which is still being spoken. The arguments are those of them all."""
+        last, history, arguments = jobs[-1], jobs[0].before.history, []
+        session, model, speech, analysis = last.session, last.model, last.unit.speech, last.analysis
+        for job in jobs:
+            offset = job.unit.source.span[0]
+            arguments += [
+                replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in job.analysis.arguments
+            ]
+            if not job.analysis.uncertain:
+                history = model.predictor.extend(history, job.analysis.readings[0].act, job.observation.role)
+        best, context = analysis.readings[0], last.after
+        context.history, context.memory = history, jobs[0].before.memory
         event = out.Partial(
-            session.id, job.before.unit, speech.speaker, job.unit.text, best.act, best.concept, best.p,
-            analysis.uncertain, analysis.readings, analysis.arguments, speech.id, generation=session.generation,
+            session.id, jobs[0].before.unit, speech.speaker, speech.text or "", best.act, best.concept, best.p,
+            analysis.uncertain, analysis.readings, tuple(arguments), speech.id, self._forecast(session, model, context),
+            analysis.turn_end, generation=session.generation,
         )  # fmt: skip
         self.events.append(event)
+        if self._wants_hint and self._wants_hint(session.id):
+            self.events.append(replace(hint(session, model, context), provisional=True))
 
     def retraction(self, session: Session, model: Model, context: Context) -> None:
         undone = session.units[context.unit :]
@@ -136,15 +151,24 @@ class Answers:
 
     def finish(self) -> list[out.Event]:
         """Rank the predictions, all at once."""
-        for model, (events, rows) in self._unranked.items():
+        for model, (lists, rows) in self._unranked.items():
             width = min(self._settings.predictions, len(model.labels.acts))
             ranked, weights = top(stack(rows), width)
             predictions = list(map(out.Prediction, map(model.labels.acts.__getitem__, ranked), weights))
-            for row, event in enumerate(events):
-                event.acts = predictions[row * width : row * width + width]
+            for row, own in enumerate(lists):
+                own += predictions[row * width : row * width + width]
         return self.events
 
     def _predict(self, session: Session, model: Model, context: Context) -> out.Next:
+        event = out.Next(session.id, context.unit, self._forecast(session, model, context))
+        event.generation = session.generation
+        self.events.append(event)
+        if self._wants_hint and self._wants_hint(session.id):
+            self.events.append(hint(session, model, context))
+        return event
+
+    def _forecast(self, session: Session, model: Model, context: Context) -> list[out.Prediction]:
+        """The list in which `finish` will rank the acts that may follow."""
         predictor = model.predictor
         blended = predictor.shares[predictor.is_one_sided(context.history)]
         if blended or session.owner is not None or not context.next_act_probs:
@@ -152,12 +176,7 @@ class Answers:
             from_words = np.frombuffer(context.next_act_probs, np.float32) if context.next_act_probs else None
             forecast = predictor.forecast(context.history, habits, from_words)
             context.next_act_probs = forecast.astype(np.float32).tobytes()
-        event = out.Next(session.id, context.unit, [])
-        event.generation = session.generation
-        events, rows = self._unranked[model]
-        events.append(event)
+        lists, rows = self._unranked[model]
+        lists.append([])
         rows.append(context.next_act_probs)
-        self.events.append(event)
-        if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(hint(session, model, context))
-        return event
+        return lists[-1]

@@ -16,12 +16,13 @@ from dialog_module.engine.answers import Answers, Job, role_of
 from dialog_module.engine.session import REACH, Context, Session, SpokenUnit
 from dialog_module.model.analysis import Analysis, Wave, analyse
 from dialog_module.model.model import Model
-from dialog_module.protocol.events import Event
+from dialog_module.protocol.events import Event, Source
 from dialog_module.protocol.messages import Refused, Speech
 from dialog_module.units.observing import weighted
 from dialog_module.units.segmenter import Segment
 from dialog_module.units.unit import Observation
 
+MAX_PARTIAL_UNITS = 4  # any earlier ones are taken together
 WIDEST_WAVE = 256  # wider arrays fall out of the processor's cache
 _interned = lru_cache(maxsize=1024)(str)  # sessions keep each unit's speaker, and most have the same few names
 
@@ -60,7 +61,7 @@ class Batch:
 
     def add(self, session: Session, unit: SpokenUnit) -> None:
         """Make a unit the session's next unit."""
-        job = self._schedule(session, unit)
+        job = self._schedule(session, unit, session.context)
         self._steps.append((self._answer_unit, job))
         session.context = job.after
         if not session.revisable:
@@ -71,8 +72,18 @@ class Batch:
         if len(session.recent) > REACH and session.recent[-REACH].first:
             del session.recent[:-REACH], session.contexts[:-REACH]
 
-    def add_partial(self, session: Session, unit: SpokenUnit) -> None:
-        self._steps.append((self.answers.partial, self._schedule(session, unit)))
+    def add_partial(self, session: Session, whole: SpokenUnit) -> None:
+        """Analyse speech that is still going on, unit by unit, and leave the session where it is."""
+        speech, units = whole.speech, [whole]
+        if not (speech.segmented or speech.act or speech.parses or speech.arguments or speech.keywords):
+            later = [segment.span for segment in self.segments(session, speech)[1:][1 - MAX_PARTIAL_UNITS :]]
+            spans = [(0, later[0][0]), *later] if later else []
+            units = [SpokenUnit(speech, whole.text[slice(*span)], Source(span, False)) for span in spans] or units
+        jobs: list[Job] = []
+        for unit in units:
+            jobs.append(self._schedule(session, unit, jobs[-1].after if jobs else session.context))
+        jobs[-1].observation.partial = True
+        self._steps.append((self.answers.partial, jobs))
 
     def undo(self, session: Session, place: int) -> list[SpokenUnit]:
         """Go back to before `session.recent[place]`, and return the units undone."""
@@ -123,8 +134,8 @@ class Batch:
             answer(subject)
         return self.answers.finish()
 
-    def _schedule(self, session: Session, unit: SpokenUnit) -> Job:
-        model, speech, before = self.models[session.model_hash], unit.speech, session.context
+    def _schedule(self, session: Session, unit: SpokenUnit, before: Context) -> Job:
+        model, speech = self.models[session.model_hash], unit.speech
         speaker = _interned(speech.speaker)
         after: Context = before.__copy__()  # type: ignore[attr-defined]
         after.unit += 1

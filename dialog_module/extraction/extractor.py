@@ -4,7 +4,7 @@ An extractor is shared and read-only. A session holds only its state, as bytes, 
 A row's results never depend on the other rows of its batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,12 +15,16 @@ from dialog_module.units.unit import Observation
 
 
 class Extraction(NamedTuple):
-    """One row for each unit: `pairs` over `Labels.pairs`, and the next act over `Labels.acts` if the method sees it."""
+    """One row for each unit: `pairs` over `Labels.pairs`, and `next_acts` over `Labels.acts` if the method sees them.
+
+    `turn_ends` is the probability that another speaker comes next; for a partial, that they come after this very word.
+    """
 
     pairs: Floats
     uncertain: list[bool]
     next_acts: Floats | None
     states: list[bytes]
+    turn_ends: list[float] | None = None
 
 
 class Extractor(Protocol):
@@ -29,10 +33,29 @@ class Extractor(Protocol):
         """The state before a dialogue's first unit."""
 
     def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
-        """Read one unit for each state. A given act or concept leaves only the pairs that have it, and no doubt."""
+        """Take one unit for each state. A given act or concept leaves only the pairs that have it, and no doubt."""
 
 
-def pairs_allowed(labels: Labels, unit: Observation) -> Floats:
+class Step(NamedTuple):
+    """Unit number `place` of a dialogue, the state before it, and its `row` of what was found."""
+
+    dialogue: int
+    place: int
+    state: bytes
+    found: Extraction
+    row: int
+
+
+def side_by_side(extractor: Extractor, dialogues: Sequence[Sequence[Observation]]) -> Iterator[Step]:
+    """Every dialogue's first unit, then every second one, and so on."""
+    states, place = dict.fromkeys(range(len(dialogues)), extractor.start), 0
+    while states := {number: state for number, state in states.items() if place < len(dialogues[number])}:
+        found = extractor.extract(list(states.values()), [dialogues[number][place] for number in states])
+        yield from (Step(number, place, state, found, row) for row, (number, state) in enumerate(states.items()))
+        states, place = dict(zip(states, found.states, strict=True)), place + 1
+
+
+def pairs_allowed(labels: Labels, act: str | None, concept: str | None) -> Floats:
     """1 for each pair that agrees with what the sender gave as known; all ones if none does."""
-    fits = [unit.act in (None, act) and unit.concept in (None, concept) for act, concept in labels.pairs]
+    fits = [act in (None, own_act) and concept in (None, own_concept) for own_act, own_concept in labels.pairs]
     return np.array(fits, np.float32) if any(fits) else np.ones(len(fits), np.float32)

@@ -3,6 +3,8 @@
 What goes in and what comes out is plain data, so another process can do this work.
 """
 
+from itertools import repeat
+
 from msgspec import Struct
 
 from dialog_module.arrays import top, unstack
@@ -25,21 +27,36 @@ class Wave(Struct, gc=False, array_like=True):
 
 
 class Analysis(Struct, gc=False, array_like=True):
-    """What the models make of one unit. `next_act_probs` is empty if the extractor predicts nothing."""
+    """What the models make of one unit. `next_act_probs` is empty if the extractor predicts nothing.
+
+    `turn_end` is the probability that another speaker comes next.
+    """
 
     readings: list[Reading]
     uncertain: bool
     extractor_state: bytes
     next_act_probs: bytes
+    turn_end: float | None
     arguments: tuple[Argument, ...] = ()
     tagger_state: bytes = b""
     winner: Winner | None = None
 
 
 def analyse(model: Model, wave: Wave) -> list[Analysis]:
-    units, labels = wave.units, model.labels
-    for unit in units:
+    """A unit that seems out of domain is read again if it has arguments, since a name may be any word."""
+    for unit in wave.units:
         unit.words = words(unit.text)
+    analyses = _analyse(model, wave)
+    for row, (unit, analysis) in enumerate(zip(wave.units, analyses, strict=True)):
+        if analysis.uncertain and analysis.arguments:
+            unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
+            states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
+            [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
+    return analyses
+
+
+def _analyse(model: Model, wave: Wave) -> list[Analysis]:
+    units, labels = wave.units, model.labels
     found = model.extractor.extract(wave.extractor_states, units)
     width = min(wave.alternatives, len(labels.pairs))
     ranked, weights = top(found.pairs, width)
@@ -47,7 +64,7 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
     readings = list(map(Reading, map(acts.__getitem__, ranked), map(concepts.__getitem__, ranked), weights))
     each = [readings[start : start + width] for start in range(0, len(readings), width)]
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
-    analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts))
+    analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     best = ranked[::width]
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if unit.act is not None or unit.concept is not None:

@@ -1,6 +1,7 @@
 """Chooses, on held-out dialogues, how far to believe the extractor against a grammar and against the trigram."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from dialog_module.arrays import Floats
 from dialog_module.corpus.dialogue import Dialogue, Unit
-from dialog_module.extraction.extractor import Extractor
+from dialog_module.extraction.extractor import Extractor, side_by_side
 from dialog_module.extraction.hybrid import fit_trust
 from dialog_module.prediction.predictor import History, Predictor, PredictorWeights
 from dialog_module.units.labels import Labels
@@ -21,8 +22,8 @@ UNTESTED_SHARE = 0.5
 WORTH_BLENDING = 0.003  # nats a unit; a smaller gain does not pay for the time
 
 
-class Step(NamedTuple):
-    """A unit, its reading, and what was known just before it."""
+class Outcome(NamedTuple):
+    """A unit, its probabilities, and what was known just before it."""
 
     unit: Unit
     pairs: Floats
@@ -59,19 +60,14 @@ class HeldOut:
         likelihood = np.log(np.array(chances) @ [1 - SHARES, SHARES] + 1e-9).mean(0)
         return round(float(SHARES[likelihood.argmax()]), 1) if likelihood.max() > likelihood[0] + WORTH_BLENDING else 0
 
-    def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[Step]:
-        """All dialogues side by side, with histories of recognised acts."""
+    def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[Outcome]:
+        """With histories of recognised acts."""
         heard = [observe(dialogue, self._labels) for dialogue in dialogues]
-        states, histories = [self._extractor.start] * len(heard), [self._predictor.start] * len(heard)
+        histories = [self._predictor.start] * len(heard)
         expected: list[Floats | None] = [None] * len(heard)
-        live, place, count = list(range(len(heard))), 0, 0
-        while (live := [index for index in live if place < len(heard[index])]) and count < MAX_UNITS:
-            found = self._extractor.extract([states[index] for index in live], [heard[index][place] for index in live])
-            for row, index in enumerate(live):
-                yield Step(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
-                states[index] = found.states[row]
-                expected[index] = None if found.next_acts is None else found.next_acts[row]
-                if not found.uncertain[row]:
-                    act, _ = self._labels.pairs[found.pairs[row].argmax()]
-                    histories[index] = self._predictor.extend(histories[index], act, heard[index][place].role)
-            place, count = place + 1, count + len(live)
+        for index, place, _, found, row in islice(side_by_side(self._extractor, heard), MAX_UNITS):
+            yield Outcome(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
+            expected[index] = None if found.next_acts is None else found.next_acts[row]
+            if not found.uncertain[row]:
+                act, _ = self._labels.pairs[found.pairs[row].argmax()]
+                histories[index] = self._predictor.extend(histories[index], act, heard[index][place].role)

@@ -1,42 +1,26 @@
 """A model: the trained parts, and the shared, read-only stages that are built from them."""
 
 import hashlib
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from dialog_module.arguments.tagger import Tagger, TaggerWeights
+from dialog_module.arguments.tagger import Tagger
 from dialog_module.extraction.extractor import Extractor
 from dialog_module.extraction.hybrid import Hybrid
-from dialog_module.extraction.network.model import Network, NetworkWeights
+from dialog_module.extraction.network.model import Network
 from dialog_module.extraction.ngram.model import Ngram
-from dialog_module.extraction.ngram.weights import NgramWeights
 from dialog_module.flow.alerts import Alerts
 from dialog_module.flow.automaton import Flow
 from dialog_module.flow.file import parse_flow
-from dialog_module.flow.resets import ResetWeights
-from dialog_module.hints.hinter import Hinter, HintWeights
+from dialog_module.hints.hinter import Hinter
 from dialog_module.memory.moves import parse_moves
 from dialog_module.memory.tracker import Tracker
 from dialog_module.model import codec
-from dialog_module.prediction.predictor import Predictor, PredictorWeights
-from dialog_module.units.labels import Labels
-from dialog_module.units.segmenter import Segmenter, SegmenterWeights
-
-
-class Weights(Struct, frozen=True, kw_only=True):
-    """What training learns and nobody edits. One of `network` and `ngram` is set."""
-
-    labels: Labels
-    network: NetworkWeights | None = None
-    ngram: NgramWeights | None = None
-    trust: float
-    segmenter: SegmenterWeights
-    tagger: TaggerWeights
-    resets: ResetWeights
-    predictor: PredictorWeights
-    hints: HintWeights
+from dialog_module.model.weights import Weights
+from dialog_module.neural.encoder import Encoder, EncoderSource
+from dialog_module.prediction.predictor import Predictor
+from dialog_module.units.segmenter import Segmenter
 
 
 class Parts(Struct, frozen=True):
@@ -47,11 +31,17 @@ class Parts(Struct, frozen=True):
     moves: str
 
 
-def extractor_of(labels: Labels, network: NetworkWeights | None, ngram: NgramWeights | None) -> Extractor:
-    if network is not None:
-        return Network(network, labels)
-    if ngram is not None:
-        return Ngram(ngram, labels)
+@cache
+def _encoder(source: EncoderSource) -> Encoder:
+    """Models share one, and a reload keeps it."""
+    return Encoder(source)
+
+
+def extractor_of(weights: Weights, encoder: Encoder | None) -> Extractor:
+    if weights.network is not None:
+        return Network(weights.network, weights.labels, weights.vocabulary, encoder)
+    if weights.ngram is not None:
+        return Ngram(weights.ngram, weights.labels)
     raise ValueError("it has no extractor")
 
 
@@ -67,11 +57,12 @@ class Model:
         digest.update(codec.encode((parts.flow, parts.moves)))
         self.hash = digest.hexdigest()[:32]
         self.role = lru_cache(maxsize=1024)(labels.role)
-        self.segmenter = Segmenter(weights.segmenter)
-        self.extractor = extractor_of(labels, weights.network, weights.ngram)
+        self.segmenter = Segmenter(weights.segmenter, weights.vocabulary)
+        self.encoder = weights.encoder and _encoder(weights.encoder)
+        self.extractor = extractor_of(weights, self.encoder)
         self.hybrid = Hybrid(labels, weights.trust)
         self.definition = parse_flow(parts.flow, f"{origin}/flow.toml", labels)
-        self.tagger = Tagger(replace(weights.tagger, word_lists=self.definition.words), labels)
+        self.tagger = Tagger(weights.tagger, labels, weights.vocabulary, self.definition.words, self.encoder)
         self.flow = Flow(self.definition, weights.resets, labels)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)

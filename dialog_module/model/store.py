@@ -8,13 +8,15 @@ import zlib
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dialog_module.errors import InputError
 from dialog_module.model import codec
-from dialog_module.model.model import Model, Parts, Weights
+from dialog_module.model.migration import decode_weights, format_of
+from dialog_module.model.model import Model, Parts
+from dialog_module.model.weights import FORMAT
 from dialog_module.protocol.wire import UNREADABLE
 
-FORMAT = 1
 MAGIC = b"dialog-module model "
 MAX_WEIGHT_BYTES = 1 << 29
 MAX_TEXT_BYTES = 1 << 24
@@ -48,7 +50,7 @@ def load_model(name: str | Path = "travel") -> Model:
     flow, moves = read_text(folder / "flow.toml"), read_text(folder / "memory.toml")
     try:
         packed = _unpack(path)
-        return Model(Parts(codec.decode(packed, Weights), flow, moves), str(folder), packed)
+        return Model(Parts(decode_weights(packed), flow, moves), str(folder), packed)
     except InputError:
         raise
     except (*UNREADABLE, zlib.error, LookupError) as error:
@@ -69,16 +71,18 @@ def save_model(parts: Parts, folder: str | Path, packed: bytes | None = None) ->
     """Each file is replaced whole. One that a person may have edited is set aside first; returns where."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    weights = b"%s%d\n%s" % (MAGIC, FORMAT, zlib.compress(packed or codec.encode(parts.weights)))
+    packed = packed or codec.encode(parts.weights)
+    weights = b"%s%d\n%s" % (MAGIC, format_of(packed), zlib.compress(packed))
     files = {"flow.toml": parts.flow.encode(), "memory.toml": parts.moves.encode(), "weights.bin": weights}
-    for name, content in files.items():
-        (folder / f"{name}.new").write_bytes(content)
     kept = []
-    for name, content in files.items():
-        path = folder / name
-        if path.suffix == ".toml" and path.exists() and read_text(path) != content.decode():
-            kept.append(path.rename(next(p for n in count(1) if not (p := folder / f"{name}.{n}").exists())))
-        (folder / f"{name}.new").replace(path)
+    with TemporaryDirectory(".new", dir=folder) as staging:
+        for name, content in files.items():
+            Path(staging, name).write_bytes(content)
+        for name, content in files.items():
+            path = folder / name
+            if path.suffix == ".toml" and path.exists() and path.read_bytes() != content:
+                kept.append(path.rename(next(p for n in count(1) if not (p := folder / f"{name}.{n}").exists())))
+            Path(staging, name).replace(path)
     return kept
 
 
@@ -99,8 +103,8 @@ def _unpack(path: Path) -> bytes:
         header = file.readline(64)
         if not header.startswith(MAGIC):
             raise InputError(f"{path}: not a model's weights")
-        if (version := int(header.removeprefix(MAGIC))) != FORMAT:
-            raise InputError(f"{path}: model format {version}; this version of dialog-module reads format {FORMAT}")
+        if not 1 <= (version := int(header.removeprefix(MAGIC))) <= FORMAT:
+            raise InputError(f"{path}: model format {version}; this version of dialog-module reads up to {FORMAT}")
         inflater = zlib.decompressobj()
         packed = inflater.decompress(file.read(min(path.stat().st_size, MAX_WEIGHT_BYTES)), MAX_WEIGHT_BYTES)
     if not inflater.eof or inflater.unused_data:

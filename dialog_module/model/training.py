@@ -10,7 +10,10 @@ from msgspec.structs import replace
 from dialog_module.arguments.training import train_tagger
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.errors import InputError
-from dialog_module.extraction.network.training import are_few, relearn, train_network
+from dialog_module.extraction.extractor import Extractor
+from dialog_module.extraction.network.model import Network
+from dialog_module.extraction.network.training import NetworkTraining
+from dialog_module.extraction.ngram.model import Ngram
 from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.flow.definition import FlowDefinition
@@ -22,13 +25,17 @@ from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves, parse_moves
 from dialog_module.model.held_out import HeldOut
-from dialog_module.model.model import Model, Parts, Weights, extractor_of
+from dialog_module.model.model import Model, Parts
+from dialog_module.model.weights import Weights
+from dialog_module.neural.encoder import Encoder
 from dialog_module.prediction.training import train_predictor
 from dialog_module.progress import log
 from dialog_module.units.labels import Labels
 from dialog_module.units.segmenter_training import train_segmenter
+from dialog_module.units.wording import Wording
 
-HELD_OUT = 0.1
+FEW_UNITS = 5_000
+HELD_OUT, HELD_OUT_OF_FEW = 0.1, 0.2
 MAX_HELD_OUT = 400
 
 
@@ -46,6 +53,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     moves: TextFile | None = None
     clusters: int | None = None
     seed: int = 0
+    encoder: str | None = None
 
 
 def train_model(
@@ -61,38 +69,45 @@ def train_model(
     labels = Labels(labels.acts, labels.pairs, _roles(dialogues, written))
     train, dev = _hold_out(dialogues, recipe.seed) if dev is None else (dialogues, dev)
     phrases, whole = [*train, *examples], [*dialogues, *examples]
-
     flow = recipe.flow or TextFile(format_flow(learn_flow(dialogues, labels)), "the learned flow")
     definition = parse_flow(flow.text, flow.origin, labels)
     moves = recipe.moves or TextFile(format_moves(infer_moves(whole, labels)), "the inferred moves")
     parse_moves(moves.text, moves.origin, labels)  # a mistake in it should not wait for the end of training
+    encoder = Encoder(recipe.encoder) if recipe.encoder else None
 
     units = sum(len(dialogue.units) for dialogue in phrases)
     log.info("Learning from %d units in %d dialogues, with %d more held out", units, len(train), len(dev))
     log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
-    network = train_network(phrases, dev, labels, recipe.seed) if recipe.method == "network" else None
-    ngram = train_ngram(phrases, dev, labels, recipe.ngram) if recipe.method == "ngram" else None
-    log.info("Arguments")
-    tagger = train_tagger(whole, labels, definition.words, recipe.seed)
-    log.info("Segmentation")
-    segmenter = train_segmenter(train, dev, recipe.seed)
+    wording, network, ngram = Wording(phrases, encoder), None, None
+    if recipe.method == "network":
+        training = NetworkTraining(phrases, labels, wording, recipe.seed)
+        network = training.train(dev)
+        extractor: Extractor = Network(network, labels, wording.features.vocabulary, encoder)
+    else:
+        extractor = Ngram(ngram := train_ngram(phrases, dev, labels, recipe.ngram), labels)
     log.info("Prediction and hints")
-    sequences = train or walks(definition, recipe.seed)
-    predictor = train_predictor(sequences, dev, labels, definition.deviations, recipe.clusters)
-    held_out = HeldOut(extractor_of(labels, network, ngram), predictor, labels)
+    predictor = train_predictor(
+        train or walks(definition, recipe.seed), dev, labels, definition.deviations, recipe.clusters
+    )
+    held_out = HeldOut(extractor, predictor, labels)
+    trust, shares = held_out.trust(dev), held_out.shares(dev) if train else (1.0, 1.0)
+    if network and len(train) < len(dialogues) and units < FEW_UNITS:  # it cannot spare its held-out dialogues
+        wording = Wording(whole, encoder)
+        network = NetworkTraining(whole, labels, wording, recipe.seed).retrain(network.calibration, training.penalty)
+    log.info("Arguments and unit boundaries")
     weights = Weights(
         labels=labels,
+        vocabulary=wording.features.vocabulary,
+        encoder=encoder and encoder.source,
         network=network,
         ngram=ngram,
-        trust=held_out.trust(dev),
-        segmenter=segmenter,
-        tagger=tagger,
+        trust=trust,
+        segmenter=train_segmenter(train, dev, wording, recipe.seed),
+        tagger=train_tagger(whole, labels, wording, recipe.seed),
         resets=count_resets(definition, dialogues, labels),
-        predictor=replace(predictor, shares=held_out.shares(dev) if train else (1.0, 1.0)),
+        predictor=replace(predictor, shares=shares),
         hints=train_hints(phrases, dev, labels),
     )
-    if network and len(train) < len(dialogues) and are_few(dev):
-        weights = replace(weights, network=relearn(network, whole, labels, recipe.seed))
     return Model(Parts(weights, flow.text, moves.text))
 
 
@@ -106,5 +121,6 @@ def _roles(dialogues: Sequence[Dialogue], flow: FlowDefinition | None) -> tuple[
 
 def _hold_out(dialogues: Sequence[Dialogue], seed: int) -> tuple[list[Dialogue], list[Dialogue]]:
     labelled = [place for place, d in enumerate(dialogues) if any(unit.act is not None for unit in d.units)]
-    held = set(random.Random(seed).sample(labelled, min(int(len(labelled) * HELD_OUT), MAX_HELD_OUT)))
+    share = HELD_OUT_OF_FEW if sum(len(dialogue.units) for dialogue in dialogues) < FEW_UNITS / 2 else HELD_OUT
+    held = set(random.Random(seed).sample(labelled, min(int(len(labelled) * share), MAX_HELD_OUT)))
     return [d for place, d in enumerate(dialogues) if place not in held], [dialogues[place] for place in sorted(held)]

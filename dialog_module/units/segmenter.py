@@ -6,14 +6,17 @@ part, except that what is written as one token ("don't", "4:30") stays whole. Se
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats
+from dialog_module.neural.parameters import Embedding, Parameters
+from dialog_module.neural.vocabulary import Vocabulary
+from dialog_module.neural.windows import classify, exact_layers
 from dialog_module.protocol.messages import Span, Speech, Word
-from dialog_module.units.windows import Vocabulary, WindowWeights, checked, classify, ready
 from dialog_module.units.words import is_unspaced, spans, words
 
 PAUSES = (0.05, 0.15, 0.3, 0.5, 1.0, 2.0)  # seconds at which one class of pause ends and the next begins
@@ -23,7 +26,7 @@ _LOOK_AHEAD = 16  # words of the recognizer's list that the text may lack in a r
 class SegmenterWeights(Struct, frozen=True):
     """A unit starts where the words' log-odds and the pause's exceed `threshold`. Without `windows` words give 0."""
 
-    windows: WindowWeights | None
+    windows: Parameters | None
     pauses: Floats
     threshold: float
 
@@ -71,22 +74,23 @@ def _segment(text: str, start: int, end: int, entries: Sequence[Word | None]) ->
 
 
 class Segmenter:
-    def __init__(self, weights: SegmenterWeights) -> None:
-        self._windows = ready(weights.windows, 2) if weights.windows else None
-        self._vocabulary = (
-            Vocabulary(self._windows.spellings, self._windows.words) if self._windows else Vocabulary((), ())
-        )
-        self._pauses: list[float] = checked(weights.pauses, len(PAUSES) + 1).tolist()
-        self._threshold = weights.threshold
+    def __init__(self, weights: SegmenterWeights, vocabulary: Vocabulary) -> None:
+        if weights.pauses.shape != (len(PAUSES) + 1,) or not np.isfinite(weights.pauses).all():
+            raise ValueError("the segmenter's pauses are malformed")
+        self._windows = weights.windows and (Embedding(vocabulary, weights.windows), exact_layers(weights.windows, 2))
+        self._vocabulary, self._pauses, self._threshold = vocabulary, weights.pauses.tolist(), weights.threshold
 
     def log_odds(self, utterances: Sequence[list[str]]) -> list[list[float]]:
-        """For each word, what the words alone say of a unit starting there."""
-        if not self._windows or not utterances:
+        """For each word, what the words alone say of a unit starting there. The first word's is 0."""
+        if not self._windows or max(map(len, utterances), default=0) < 2:
             return [[0.0] * len(said) for said in utterances]
-        rows, _ = self._vocabulary.encode(utterances)
-        scores = classify(self._windows, self._windows.embeddings.take(rows, 0), rows.nonzero()[0])
+        (embedding, layers), tokens = self._windows, self._vocabulary.encode(utterances)
+        inner = (range(start + 1, start + len(said)) for start, said in zip(tokens.starts, utterances, strict=True))
+        scores = classify(
+            layers, embedding(tokens, np.array(tokens.ids)), np.fromiter(chain.from_iterable(inner), np.intp)
+        )
         odds = iter((scores[:, 1] - scores[:, 0]).tolist())
-        return [list(islice(odds, len(said))) for said in utterances]
+        return [[0.0, *islice(odds, len(said) - 1)] if said else [] for said in utterances]
 
     def split(self, utterances: Sequence[Speech]) -> list[list[Segment]]:
         """At least one segment for each utterance. Times come from its `words`."""

@@ -5,16 +5,24 @@ so a corpus that times whole units, and thus only boundaries, cannot teach that 
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, groupby, pairwise
+from random import Random
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from dialog_module.arrays import Floats
 from dialog_module.corpus.dialogue import Dialogue, Unit
+from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy
+from dialog_module.neural.parameters import Layers, Parameters
+from dialog_module.neural.vocabulary import END, PAD
+from dialog_module.neural.window_training import Batch, WindowTrainer, window_layers
+from dialog_module.neural.windows import window_scores
 from dialog_module.progress import track
-from dialog_module.units.segmenter import SegmenterWeights, pause_class
-from dialog_module.units.window_training import WindowLearner, optimiser, softmax_error
-from dialog_module.units.windows import WindowWeights, forward
+from dialog_module.units.segmenter import Segmenter, SegmenterWeights, pause_class
+from dialog_module.units.wording import Wording
 from dialog_module.units.words import words
 
 WIDTH = 32
@@ -26,7 +34,7 @@ HIDE = 0.02
 DROPOUT = 0.3
 MIN_BOUNDARIES = 20
 SPLIT_SHARE = 0.02  # with fewer boundaries for each turn than this, units are whole turns
-THRESHOLD = -0.75  # log-odds of about a third: F1 is best at about half the F1 that can be reached
+THRESHOLDS = -0.5, -1.25, -1.0, -0.75, -0.25, 0.0  # log-odds; F1 is best at about half the F1 that can be reached
 UNSPLIT_THRESHOLD = 3.5  # where words say nothing, only the longest class of pause passes it
 
 # The share of each class of pause that is assumed until a corpus has shown PRIOR_PAUSES of them.
@@ -42,7 +50,14 @@ def turns(dialogues: Sequence[Dialogue]) -> list[list[Unit]]:
 
 def joined(turn: list[Unit]) -> tuple[list[str], list[int]]:
     """A turn's words, and the index of each that starts a unit other than the first."""
-    units = [said for unit in turn if (said := words(unit.text))]
+    return _joined(_words(turn))
+
+
+def _words(turn: list[Unit]) -> list[list[str]]:
+    return [said for unit in turn if (said := words(unit.text))]
+
+
+def _joined(units: list[list[str]]) -> tuple[list[str], list[int]]:
     return [word for said in units for word in said], list(accumulate(map(len, units[:-1])))
 
 
@@ -65,34 +80,53 @@ def _pause_odds(spoken: list[list[Unit]]) -> Floats:
     return odds if inside else np.maximum(odds, np.log(BETWEEN_UNITS / INSIDE_UNITS))
 
 
-def _train_windows(texts: list[tuple[list[str], list[int]]], rng: np.random.Generator) -> WindowWeights:
-    learner = WindowLearner([said for said, _ in texts], (WIDTH, HIDDEN, 2), 2, rng)
-    begins = np.zeros(len(learner.rows), np.int8)
-    begins[[start + cut for start, (_, cuts) in zip(learner.starts.tolist(), texts, strict=True) for cut in cuts]] = 1
-    asked = learner.rows > 0
-    asked[learner.starts] = False
-    hiding = HIDE + 1 / (2 + learner.counts)
-    batches = -(-int(asked.sum()) // BATCH_WORDS)
-    passes = max(PASSES, MIN_STEPS // batches)
-    adam = optimiser(learner.parameters, passes * batches)
-    for _ in track(range(passes), "unit boundaries"):
-        for batch in learner.batches(rng.permutation(len(texts)), batches):
-            (places,) = asked[batch.places].nonzero()
-            embedded = learner.embed(batch, hiding[learner.rows[batch.places]], DROPOUT, rng)
-            windows, hidden, scores = forward(learner.weights, embedded.vectors, places)
-            _, of_scores = softmax_error(scores, begins[batch.places[places]])
-            errors = np.zeros_like(embedded.vectors), learner.hidden_error(hidden, of_scores), of_scores
-            adam.step(learner.gradients(embedded, places, (windows, hidden), errors))
-    return learner.export()
+def _train_windows(turns: list[list[list[str]]], wording: Wording, seed: int, start: Parameters | None) -> Parameters:
+    """Each turn is a list of units. It is learned as it is, and with fillers."""
+    rng, random = np.random.default_rng(seed), Random(seed)
+    texts = [*map(_joined, turns), *(_joined([wording.disfluent(said, random) for said in turn]) for turn in turns)]
+    layers = start.dense() if start else window_layers(rng, WIDTH, HIDDEN, 2)
+    trainer = WindowTrainer(wording.features, [said for said, _ in texts], layers, start.rows() if start else None)
+    begins = np.zeros(len(trainer.ids), np.int8)
+    begins[[start + cut for start, (_, cuts) in zip(trainer.starts.tolist(), texts, strict=True) for cut in cuts]] = 1
+    asked = ~np.isin(trainer.ids, (PAD, END))
+    asked[trainer.starts] = False
+    hiding, batches = HIDE + 1 / (2 + trainer.counts / 2), -(-int(asked.sum()) // (2 * BATCH_WORDS))
+
+    def loss(batch: Batch, layers: Layers, vectors: Floats) -> Any:
+        (places,) = asked[batch.places].nonzero()
+        return cross_entropy(window_scores(AUTOGRAD, layers, vectors, places), begins[batch.places[places]])
+
+    for _ in track(range(max(PASSES, MIN_STEPS // batches)), "unit boundaries"):
+        for batch in trainer.batches(
+            rng.permutation(len(turns)) + len(turns) * (rng.random(len(turns)) < 0.3), batches
+        ):
+            trainer.step(batch, partial(loss, batch), hiding[trainer.ids[batch.places]], DROPOUT, rng)
+    return trainer.export()
 
 
-def train_segmenter(train: Sequence[Dialogue], dev: Sequence[Dialogue], seed: int = 0) -> SegmenterWeights:
-    """Nothing is chosen on `dev`, which every part's training is given."""
+def _best_threshold(segmenter: Segmenter, dev: Sequence[Dialogue]) -> float:
+    """The one of THRESHOLDS with the best F1 on `dev`, or the first if that has too few boundaries."""
+    texts = list(map(joined, turns(dev)))
+    every = segmenter.log_odds([said for said, _ in texts])
+    odds = np.array([one for own in every for one in own[1:]])
+    at_cuts = np.array([own[cut] for own, (_, cuts) in zip(every, texts, strict=True) for cut in cuts])
+    if len(at_cuts) < 10 * MIN_BOUNDARIES:
+        return THRESHOLDS[0]
+    return max(THRESHOLDS, key=lambda limit: (at_cuts > limit).sum() / ((odds > limit).sum() + len(at_cuts)))
+
+
+def splits_turns(dialogues: Sequence[Dialogue]) -> bool:
+    spoken = turns(dialogues)
+    return sum(len(joined(turn)[1]) for turn in spoken) >= max(MIN_BOUNDARIES, SPLIT_SHARE * len(spoken))
+
+
+def train_segmenter(
+    train: Sequence[Dialogue], dev: Sequence[Dialogue], wording: Wording, seed: int = 0, start: Parameters | None = None
+) -> SegmenterWeights:
+    """`start` is a trained classifier to go on from."""
     spoken = turns(train)
-    pauses = _pause_odds(spoken)
-    needed = max(MIN_BOUNDARIES, SPLIT_SHARE * len(spoken))
-    several = sum(len(turn) - 1 for turn in spoken) >= needed
-    texts = [text for text in map(joined, spoken) if len(text[0]) > 1] if several else []
-    if not any(cuts for _, cuts in texts):
-        return SegmenterWeights(None, pauses, UNSPLIT_THRESHOLD)
-    return SegmenterWeights(_train_windows(texts, np.random.default_rng(seed)), pauses, THRESHOLD)
+    if not splits_turns(train):
+        return SegmenterWeights(None, _pause_odds(spoken), UNSPLIT_THRESHOLD)
+    said = [units for turn in spoken if sum(map(len, units := _words(turn))) > 1]
+    weights = SegmenterWeights(_train_windows(said, wording, seed, start), _pause_odds(spoken), 0)
+    return replace(weights, threshold=_best_threshold(Segmenter(weights, wording.features.vocabulary), dev))

@@ -14,7 +14,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     `role` indexes the model's roles. `same_speaker` says that the previous unit was this speaker's too.
     `alternatives` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
     `act` and `concept` are what the sender gave as known. `spotted` words are a spotter's hits, not a sentence.
-    A `partial` unit may not be over yet.
+    A `partial` unit may not be over yet. `named` counts the words that are known to lie in arguments.
     """
 
     text: str
@@ -27,6 +27,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     spotted: bool = False
     parses: tuple[Parse, ...] = ()
     partial: bool = False
+    named: int = 0
 
 
 class UnitRecord(Struct, frozen=True, gc=False, array_like=True):

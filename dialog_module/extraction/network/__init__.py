@@ -1,1 +1,1 @@
-"""The default method: a small recurrent network that reads words and history together."""
+"""The default method: a small recurrent network over words and history, blended with a linear model of the words."""

@@ -1,33 +1,41 @@
-"""The weights while they are learned, and one step of learning.
+"""The network's loss on several dialogues at once, and its rounds of learning.
 
-A phrase's vector is its own row plus its parent's vector, and a word's is its own row plus its spellings' rows.
-Rows start at zero and move in proportion to the evidence for them, so a rare phrase stays close to its parent.
+A batch is time-major: row `t * lanes + lane`. Prefixes of some of its units follow, for the partial head.
 """
 
-from itertools import accumulate
-from math import prod
-from typing import NamedTuple
+from collections.abc import Sequence
+from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from autograd.tracer import getval
 
-from dialog_module.arrays import Floats, Ints
-from dialog_module.extraction.network.gradients import Batch, Dropout, backpropagate, unroll
-from dialog_module.extraction.network.layers import BITS, MARKS, POOLS, Layers, Traits, shapes
+from dialog_module.arrays import Floats
+from dialog_module.extraction.network.augmentation import Augmenter
+from dialog_module.extraction.network.examples import Example
+from dialog_module.extraction.network.inputs import MARKS, Sentences, lay_out
+from dialog_module.extraction.network.layers import POOLS, LabelFactors, factor_scores, pool, recur
 from dialog_module.extraction.network.model import NetworkWeights
-from dialog_module.extraction.network.phrases import RESERVED, Sentences, Vocabulary, spell
+from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy, logistic_loss
+from dialog_module.neural.parameters import Layers, Parameters
+from dialog_module.neural.trainer import ADAPTING, Trainer, dropout, random_layer
+from dialog_module.neural.vocabulary import RESERVED
+from dialog_module.neural.word_training import WordComposer
 from dialog_module.units.labels import Labels
-from dialog_module.units.optimiser import Adam
+from dialog_module.units.wording import Wording
 
-WIDTH, READING, STATE = 64, 192, 96
-RATE = 0.003
-ROW_RATE, ROW_INERTIA = 0.25, 30.0
-DROP_POOLED, DROP_READING, DROP_STATE = 0.1, 0.2, 0.1
-SPELLING_SHARE = 0.5
+WIDTH, HIDDEN, STATE = 64, 192, 96
+HISTORY_LIMIT = 2.0
+RATE, ROW_RATE = 0.003, 0.25
+MOMENTS = 10  # how many units of each dialogue a step learns from
+MIN_LANES, MAX_LANES = 4, 48
+MIN_STEPS, USUAL_STEPS = 15, 40  # in a round; otherwise a round is one pass over the corpus
+DROP_POOLED, DROP_HIDDEN, DROP_STATE, HIDE_WORD = 0.1, 0.2, 0.1, 0.1
+NEXT_WEIGHT, WORDS_WEIGHT, PARTIAL_WEIGHT, TURN_WEIGHT = 0.5, 0.3, 0.3, 0.3
 EMPHASIS = 4  # the few marks are shown this much larger in training, or the many words would drown them out
 
 
-class Restraint(NamedTuple):
+class Regularisation(NamedTuple):
     """The dense weights' decay, and the chances of dropping a phrase and a whole word."""
 
     decay: float
@@ -35,110 +43,112 @@ class Restraint(NamedTuple):
     drop_word: float
 
 
+def first_layers(rng: np.random.Generator, factors: LabelFactors, labels: Labels) -> Layers:
+    pooled, (count, pairs), ahead = POOLS * WIDTH + MARKS, factors.of_pairs.shape, len(labels.acts) + 1
+    shapes = {"input": (pooled, HIDDEN), "direct": (pooled, count), "recurrent": (STATE, HIDDEN)}
+    shapes |= {"gates": (HIDDEN, 2 * STATE), "recurrent_gates": (STATE, 2 * STATE), "label_input": (count, 2 * STATE)}
+    shapes |= {"words_head": (HIDDEN, count), "context_head": (HIDDEN, count), "partial_head": (HIDDEN, count + 1)}
+    layers = {name: random_layer(rng, *shape) for name, shape in shapes.items()}
+    layers["direct"][-MARKS:] = 0
+    zeros = {"gate_bias": 2 * STATE, "pair_bias": pairs, "partial_bias": count + 1, "next_act_bias": ahead}
+    return layers | {
+        name: np.zeros(shape, np.float32) for name, shape in (zeros | {"next_act_head": (STATE, ahead)}).items()
+    }
+
+
+def _emphasised(layers: Layers, factor: float) -> Layers:
+    for name in ("input", "direct"):
+        layers[name][-MARKS:] *= factor
+    return layers
+
+
 class Learner:
-    def __init__(self, vocabulary: Vocabulary, labels: Labels, lanes: int, seed: int) -> None:
-        self._vocabulary = vocabulary
-        self._traits = Traits(labels)
-        self._random = np.random.default_rng(seed)
-        self._shapes = shapes(WIDTH, READING, STATE, self._traits, labels)
-        self._spelt = _spelt(vocabulary)
-        self._rows = np.zeros((self._spelt.shape[1], WIDTH), np.float32)
-        self._row_power = np.full(len(self._rows), ROW_INERTIA, np.float32)
-        self._dense = np.zeros(sum(map(prod, self._shapes)), np.float32)
-        self._layers = layers = self._views(self._dense)
-        for weights in (layers.hear, layers.recall, layers.update, layers.read, layers.direct):
-            weights[:] = self._random.normal(0, 0.7 * len(weights) ** -0.5, weights.shape)
-        layers.told[:] = self._random.normal(0, 0.2, layers.told.shape)
-        layers.hear[-MARKS:] /= EMPHASIS
-        layers.direct[-MARKS:] = 0
-        self._adam = Adam([self._dense], RATE, epsilon=1e-3)
-        self._means, self._averaged = (self._rows.copy(), self._dense.copy()), 0
+    """`start` is a trained network to go on from."""
+
+    def __init__(
+        self, sequences: Sequence[list[Example]], labels: Labels, wording: Wording, seed: int, start: Parameters | None
+    ) -> None:
+        self._vocabulary, self._factors = wording.features.vocabulary, LabelFactors(labels)
+        self._rng, self._random = np.random.default_rng(seed), Random(seed)
+        self._words = WordComposer(wording.features, WIDTH, phrases=True, start=start and start.rows())
+        layers = first_layers(self._rng, self._factors, labels) | (start.dense() if start else {})
+        layers, pace = _emphasised(layers, 1 / EMPHASIS) | self._words.layers, ADAPTING if start else 1
+        self._trainer = Trainer(self._words.table, layers, RATE * pace, ROW_RATE * pace, anchored=bool(start))
+        self.units = sum(map(len, sequences))
+        lanes = min(max(self.units // (MOMENTS * USUAL_STEPS), MIN_LANES), MAX_LANES)
+        self._steps = max(MIN_STEPS, min(USUAL_STEPS, self.units // 4), self.units // (MOMENTS * lanes))
+        augmenter = Augmenter(sequences, labels, wording, self._random)
+        self._time_major = [augmenter.lane() for _ in range(lanes)] * MOMENTS
         self._state: Floats = np.zeros((lanes, STATE), np.float32)
-        self._masks: dict[float, Floats] = {}
 
-    def learn(self, batch: Batch, restraint: Restraint) -> None:
-        """Take one step, each lane going on from its last state."""
-        phrases, at_words = _compact(self._occurrences(batch.sentences, restraint))
-        used, spelt = _compact(self._spelt[phrases])
-        rows = self._rows.take(used, 0)
-        count, lanes = len(batch.units), len(self._state)
-        kept = Dropout(
-            self._kept(DROP_POOLED, count, POOLS * WIDTH + MARKS).copy(),
-            self._kept(DROP_READING, count, READING),
-            self._kept(DROP_STATE, count, STATE),
-        )
-        kept.pooled[:, -MARKS:] = EMPHASIS
-        trace = unroll(self._layers, self._traits, at_words @ (spelt @ rows), batch, self._state, kept)
-        d_layers, d_vectors = backpropagate(self._layers, self._traits, batch, lanes, kept, trace)
-        self._state = trace.after[-lanes:]
-        self._dense *= 1 - RATE * restraint.decay
-        self._adam.step([np.concatenate([gradient.ravel() for gradient in d_layers])])
-        # Adagrad with one step size for each row. Until its evidence outweighs ROW_INERTIA, that is plain descent.
-        d_rows = spelt.T @ (at_words.T @ d_vectors)
-        self._row_power[used] += np.einsum("ij,ij->i", d_rows, d_rows) / WIDTH
-        d_rows *= ROW_RATE / np.sqrt(self._row_power[used, None])
-        rows -= d_rows
-        self._rows[used] = rows
+    def round(self, regularisation: Regularisation) -> NetworkWeights:
+        """Learn on, and return the averaged weights."""
+        for _ in range(self._steps):
+            self._step(regularisation)
+        table, layers = self._trainer.averaged()
+        return NetworkWeights(self._words.export(table, _emphasised(layers, EMPHASIS)), history_limit=HISTORY_LIMIT)
 
-    def average(self) -> None:
-        """Take the present weights into a mean that favours the recent ones."""
-        self._averaged += 1
-        for mean, present in zip(self._means, (self._rows, self._dense), strict=True):
-            mean += 3 / (self._averaged + 2) * (present - mean)
+    def _step(self, regularisation: Regularisation) -> None:
+        examples, following, continues = zip(*map(next, self._time_major), strict=True)
+        prefixes = {row: prefix for row, example in enumerate(examples) if (prefix := example.prefix(self._random))}
+        both = [*examples, *prefixes.values()]
+        sentences = lay_out(self._vocabulary, [example.unit for example in both])
+        factors, pretrained = self._word_inputs(sentences, regularisation)
+        pairs, ends = np.array([(example.pair, example.ends_turn) for example in both]).T
+        ops, rng, count, of_pairs = AUTOGRAD, self._rng, len(examples), self._factors.of_pairs
 
-    def averaged(self) -> NetworkWeights:
-        rows, dense = self._means
-        rows = np.concatenate((self._spelt @ rows, rows[self._vocabulary.size :] * SPELLING_SHARE))
-        scale = max(float(np.abs(rows).max()) / 127, 2**-BITS)
-        steps = self._views(dense * 2**BITS)
-        steps.hear[-MARKS:] *= EMPHASIS
-        steps.direct[-MARKS:] *= EMPHASIS
-        layers = tuple(np.rint(layer).astype(np.int16) for layer in steps)
-        return NetworkWeights(self._vocabulary, np.rint(rows / scale).astype(np.int8), scale, layers)
+        def loss(layers: Layers, vectors: Floats) -> Any:
+            kept = dropout(rng, DROP_POOLED, len(both), len(layers["input"]))
+            kept[:, -MARKS:] = EMPHASIS
+            pooled = pool(ops, vectors + ops.dot(pretrained, layers["pretrained"]), sentences) * kept
+            heard = ops.dot(pooled, layers["input"])
+            told = ops.dot(self._factors.given([e.unit for e in examples]), layers["label_input"]) + layers["gate_bias"]
+            before, hidden, after = self._unroll(layers, heard, told, np.array(continues, np.float32)[:, None])
+            whole = (
+                ops.part(pooled, np.s_[:count]),
+                ops.part(heard, np.s_[:count]) * dropout(rng, DROP_HIDDEN, count, HIDDEN),
+            )
+            scores = factor_scores(ops, layers, *whole, hidden, self._factors.limits(HISTORY_LIMIT))
+            alone, in_context = (
+                cross_entropy(ops.dot(s, of_pairs) + layers["pair_bias"], pairs[:count]) for s in scores
+            )
+            ahead = (
+                ops.dot(after * dropout(rng, DROP_STATE, count, STATE), layers["next_act_head"])
+                + layers["next_act_bias"]
+            )
+            recalled = ops.dot(ops.take(before, np.array(list(prefixes), np.intp)), layers["recurrent"])
+            head = (
+                ops.dot(ops.relu(ops.part(heard, np.s_[count:]) + recalled), layers["partial_head"])
+                + layers["partial_bias"]
+            )
+            turn_ends = ops.concatenate([ops.part(output, np.s_[:, -1]) for output in (ahead, head)], 0)
+            return (
+                in_context
+                + WORDS_WEIGHT * alone
+                + NEXT_WEIGHT * cross_entropy(ops.part(ahead, np.s_[:, :-1]), np.array(following))
+                + PARTIAL_WEIGHT * cross_entropy(ops.dot(ops.part(head, np.s_[:, :-1]), of_pairs), pairs[count:])
+                + TURN_WEIGHT * logistic_loss(turn_ends, ends)
+            )
 
-    def _views(self, dense: Floats) -> Layers:
-        """The layers lie in one flat array, so that the optimiser treats them all in one sweep."""
-        flat = np.split(dense, list(accumulate(map(prod, self._shapes[:-1]))))
-        return Layers(*(weights.reshape(shape) for weights, shape in zip(flat, self._shapes, strict=True)))
+        self._trainer.step(loss, factors, regularisation.decay)
 
-    def _kept(self, chance: float, count: int, width: int) -> Floats:
-        """Dropout factors, cut at a random place from a stock of them: drawing each anew costs more than the step."""
-        size = count * width
-        if len(self._masks.get(chance, ())) < 4 * size:
-            self._masks[chance] = (self._random.random(8 * size) >= chance) / np.float32(1 - chance)
-        start = self._random.integers(len(self._masks[chance]) - size)
-        return self._masks[chance][start : start + size].reshape(count, width)
+    def _unroll(self, layers: Layers, heard: Floats, told: Floats, continues: Floats) -> list[Floats]:
+        """The state before each unit, its hidden layer and the state after it. Each lane goes on from its last state."""
+        ops, state, steps = AUTOGRAD, self._state, []
+        for now in (np.s_[start : start + len(state)] for start in range(0, len(continues), len(state))):
+            before, kept = state * continues[now], dropout(self._rng, DROP_HIDDEN, len(state), HIDDEN)
+            hidden, state = recur(ops, layers, ops.part(heard, now), ops.part(told, now), before, kept)
+            steps.append((before, hidden, state))
+        self._state = getval(state)
+        return [ops.concatenate(each, 0) for each in zip(*steps, strict=True)]
 
-    def _occurrences(self, sentences: Sentences, restraint: Restraint) -> csr_array:
-        """Which phrases end at each word, after dropout. A dropped word takes the phrases that hold it along."""
-        rows = np.stack(sentences.rows, 1)
-        count, lengths = rows.shape
-        present = np.logical_or(self._random.random(count) >= restraint.drop_word, rows[:, 0] < len(RESERVED))
-        whole = np.logical_and.accumulate([np.roll(present, back) for back in range(lengths)]).T
-        weights = self._kept(restraint.drop_phrase, count, lengths) * whole
-        weights *= np.diff(rows, prepend=0) > 0
-        starts = np.arange(0, rows.size + 1, lengths)
-        occurrences = csr_array((weights.ravel(), rows.ravel(), starts), shape=(count, self._spelt.shape[0]))
-        occurrences.eliminate_zeros()
-        return occurrences
-
-
-def _spelt(vocabulary: Vocabulary) -> csr_array:
-    """For each word and phrase, the rows that make its own part. The spellings' rows come after all others."""
-    spellings = {spelling: row for row, spelling in enumerate(vocabulary.spellings, vocabulary.size)}
-    shape = vocabulary.size, vocabulary.size + len(spellings)
-    entries = [(row, row, 1.0) for row in range(vocabulary.size)]
-    for row, word in enumerate(vocabulary.words[len(RESERVED) :], len(RESERVED)):
-        entries += [(row, spellings[run], SPELLING_SHARE) for run in spell(word) if run in spellings]
-    rows, columns, shares = zip(*entries, strict=True)
-    return csr_array((np.array(shares, np.float32), (rows, columns)), shape=shape)
-
-
-def _compact(matrix: csr_array) -> tuple[Ints, csr_array]:
-    """The columns that are in use, and the matrix with only those."""
-    in_use = np.zeros(matrix.shape[1], bool)
-    in_use[matrix.indices] = True
-    used = in_use.nonzero()[0]
-    places = np.empty(len(in_use), matrix.indices.dtype)
-    places[used] = np.arange(len(used))
-    return used, csr_array((matrix.data, places[matrix.indices], matrix.indptr), shape=(matrix.shape[0], len(used)))
+    def _word_inputs(self, sentences: Sentences, regularisation: Regularisation) -> tuple[Any, Floats]:
+        """A dropped word takes the phrases that hold it along. A negator is never dropped: that would turn the sense."""
+        ids, rng = sentences.tokens.ids, self._rng
+        rows = np.column_stack([ids, np.fromiter(self._vocabulary.phrases(ids, 2), np.intp, len(ids)), sentences.rows])
+        weights, chance = dropout(rng, regularisation.drop_phrase, *rows.shape), rng.random(len(ids))
+        negators = self._vocabulary.negated(ids)
+        weights[negators, 0] = chance[negators] = chance[rows[:, 0] < len(RESERVED)] = 1
+        present, own = chance >= regularisation.drop_word, chance >= regularisation.drop_word + HIDE_WORD
+        weights *= np.column_stack([present, own & np.roll(own, 1), own & np.roll(own, 1) & np.roll(own, 2)])
+        return self._words.inputs(rows, weights, ~own, ~own & (rng.random(len(ids)) < 0.3))

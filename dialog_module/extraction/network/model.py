@@ -1,139 +1,144 @@
 """The trained network as an extractor. A session's state is one row of the recurrent layer.
 
-A unit that is stranger than nearly all held-out units is uncertain. One that is stranger still is nonsense: its
-probabilities are flattened, and the state, and with it the next act, stay as they were.
+A unit is uncertain if its act is probably wrong, or if it is out of domain: its wording is less familiar than that of
+nearly all held-out units. Further out it is nonsense: its probabilities are flattened, and the state stays as it was.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from math import tanh
 
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, Ints, stack, unstack
+from dialog_module.arrays import DECIMALS, Floats, stack, unstack
 from dialog_module.extraction.extractor import Extraction, pairs_allowed
-from dialog_module.extraction.network import layers as forward
-from dialog_module.extraction.network.layers import Layers, Traits
-from dialog_module.extraction.network.phrases import (
-    LONGEST,
-    RESERVED,
-    SPELT_LETTERS,
-    Phrases,
-    Sentences,
-    Vocabulary,
-    spell,
-)
-from dialog_module.extraction.network.strangeness import LENIENT, Strangeness
+from dialog_module.extraction.network.inputs import Sentences, lay_out
+from dialog_module.extraction.network.layers import UNLIMITED, LabelFactors, factor_scores, pool, recur
+from dialog_module.extraction.network.linear import Linear
+from dialog_module.neural.encoder import Encoder
+from dialog_module.neural.ops import NUMPY, normalised, softmax
+from dialog_module.neural.parameters import Embedding, Parameters
+from dialog_module.neural.vocabulary import GAP, PAD, RESERVED, UNKNOWN, Vocabulary
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
 
-CACHED = 4096
+LENIENT = 4.0  # above the out-of-domain score of any sentence with a known word
+WHOLLY_UNKNOWN = 4.5
+_DAMPING = np.array(3, np.float32)
+
+
+class Calibration(Struct, frozen=True, kw_only=True):
+    """Inverse temperatures, and the limits on a unit's out-of-domain score and on its act's probability.
+
+    A partial's scores are a blend of those that it would have as a whole unit and of the partial head's.
+    `name_discount` is taken off the unfamiliarity of each word that belongs to an argument.
+    """
+
+    network: float = 1.0
+    linear: float = 0.0
+    next_act: float = 1.0
+    partial: tuple[float, float] = (1.0, 0.0)
+    complete: float = 1.0
+    uncertain_above: float = LENIENT
+    nonsense_above: float = LENIENT
+    min_confidence: float = 0.0
+    name_discount: float = 0.0
+
+    def __post_init__(self) -> None:
+        scales = self.network, self.linear, self.next_act, *self.partial, self.uncertain_above, self.nonsense_above
+        if not (self.network > 0 and all(0 <= scale < 100 for scale in (*scales, self.complete))):
+            raise ValueError("the network's scales are out of range")
 
 
 class NetworkWeights(Struct, frozen=True):
-    """`rows` times `row_scale` is what each word and phrase adds to its parent's vector, and then each spelling's.
+    """`history_limit` is the most, in nats, that history can add to an act or take from it."""
 
-    `layers` count steps of the grid. The sharpnesses calibrate probabilities, and the limits apply to strangeness.
-    """
-
-    vocabulary: Vocabulary
-    rows: Ints
-    row_scale: float
-    layers: tuple[Ints, ...]
-    pair_sharpness: float = 1.0
-    next_sharpness: float = 1.0
-    uncertain_above: float = LENIENT
-    nonsense_above: float = LENIENT
+    parameters: Parameters
+    linear: Parameters | None = None
+    calibration: Calibration = Calibration()
+    history_limit: float = UNLIMITED
 
 
 class Network:
-    def __init__(self, weights: NetworkWeights, labels: Labels) -> None:
-        self._labels = labels
-        self._traits = Traits(labels)
-        _check_vocabulary(weights.vocabulary)
-        _check_numbers(weights, self._traits, labels)
-        self._weights = weights
-        self._layers = Layers(*(layer.astype(np.float32) / 2**forward.BITS for layer in weights.layers))
-        self._phrases = Phrases(weights.vocabulary)
-        self._strangeness = Strangeness(weights.vocabulary)
-        self._vectors = _vectors(weights)
-        self._spellings = {run: row for row, run in enumerate(weights.vocabulary.spellings, weights.vocabulary.size)}
-        self._guess = lru_cache(CACHED)(self._from_spelling)
-        self._allowed = lru_cache(CACHED // 4)(self._allowed_by)
-        self.start = bytes(4 * len(self._layers.recall))
+    def __init__(
+        self, weights: NetworkWeights, labels: Labels, vocabulary: Vocabulary, encoder: Encoder | None = None
+    ) -> None:
+        self._vocabulary, self._calibration = vocabulary, weights.calibration
+        self._layers = layers = weights.parameters.dense()
+        self._embedding = Embedding(vocabulary, weights.parameters, phrases=True)
+        self._linear = Linear(weights.linear, vocabulary, encoder) if weights.linear else None
+        self._factors = LabelFactors(labels)
+        self._limits = self._factors.limits(weights.history_limit)
+        self._act_of = np.array([labels.act_index[act] for act, _ in labels.pairs])
+        self._act_starts = self._act_of.searchsorted(np.arange(len(labels.acts)))
+        self._allowed = lru_cache(1024)(lambda act, concept: pairs_allowed(labels, act, concept).tobytes())
+        self._familiarity = _familiarity(vocabulary)
+        self._foresees_turns = "partial_head" in layers
+        self.start = bytes(4 * len(layers["recurrent"]))
+        outputs = len(labels.pairs), len(labels.acts) + self._foresees_turns
+        if (len(layers["pair_bias"]), len(layers["next_act_bias"])) != outputs:
+            raise ValueError("the network's weights do not fit its labels")
+        self.extract([self.start], [Observation("", [], act="", partial=True)])  # layers that do not fit fail here
 
     def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
-        layers, weights = self._layers, self._weights
-        if not units:
-            return Extraction(np.empty((0, len(layers.pair_bias))), [], np.empty((0, len(layers.next_bias))), [])
-        sentences = self._phrases.find(units)
-        pooled = forward.pool(self._look_up(sentences), sentences, units)
+        layers, scales, factors = self._layers, self._calibration, self._factors
+        sentences = lay_out(self._vocabulary, units)
+        pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
         given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
-        told = forward.gate_input(layers, self._traits.given(units) if given else None)
-        before = stack(states)
-        reading, _, after = forward.step(layers, pooled.dot(layers.hear), told, before)
-        pairs = forward.softmax(forward.pair_scores(layers, self._traits, pooled, reading), weights.pair_sharpness)
-        strangeness = self._strangeness(sentences, pairs)
+        told = factors.given(units).dot(layers["label_input"]) + layers["gate_bias"] if given else layers["gate_bias"]
+        before, heard = stack(states), pooled.dot(layers["input"])
+        hidden, after = recur(NUMPY, layers, heard, told, before)
+        _, scores = factor_scores(NUMPY, layers, pooled, heard, hidden, self._limits)
+        if self._linear:
+            scores += self._linear.factor_scores(sentences, units) * (scales.linear / scales.network)
+        pairs = softmax(NUMPY.quantise(scores).dot(factors.of_pairs) + layers["pair_bias"], scales.network)
+        partials = [row for row, unit in enumerate(units) if unit.partial and self._foresees_turns]
+        if partials:
+            head = NUMPY.quantise(hidden[partials].dot(layers["partial_head"]) + layers["partial_bias"])
+            as_whole, as_prefix = scales.partial
+            pairs[partials] = softmax(
+                as_whole * np.log(pairs[partials]) + as_prefix * head[:, :-1].dot(factors.of_pairs)
+            )
+        ood_scores = self.ood_scores(sentences, units, pairs)
         if given:
-            left = pairs[given] * stack([self._allowed(units[row].act, units[row].concept) for row in given])
-            pairs[given] = forward.normalised(left)
-            strangeness[given] = -np.inf
-        uncertain = (strangeness > weights.uncertain_above).tolist()
-        if any(uncertain):
-            nonsense = strangeness > weights.nonsense_above
-            after[nonsense] = before[nonsense]
-            pairs[nonsense] = forward.normalised(np.sqrt(pairs[nonsense]))
-        following = forward.softmax(forward.next_scores(layers, after), weights.next_sharpness)
-        return Extraction(pairs, uncertain, following, unstack(after))
+            pairs[given] = normalised(
+                pairs[given] * stack([self._allowed(units[r].act, units[r].concept) for r in given])
+            )
+        doubted = (ood_scores > scales.uncertain_above) | (self._act_probability(pairs) < scales.min_confidence)
+        if given:
+            doubted[given] = False
+        if any(uncertain := doubted.tolist()):
+            nonsense = doubted & (ood_scores > scales.nonsense_above)
+            after[nonsense], pairs[nonsense] = before[nonsense], normalised(np.sqrt(pairs[nonsense]))
+        ahead = after.dot(layers["next_act_head"]) + layers["next_act_bias"]
+        if not self._foresees_turns:
+            return Extraction(pairs, uncertain, softmax(ahead, scales.next_act), unstack(after))
+        if partials:
+            ahead[partials, -1] = head[:, -1] * scales.complete
+        turn_ends = [round(0.5 + 0.5 * tanh(odds / 2), DECIMALS) for odds in ahead[:, -1].tolist()]
+        return Extraction(pairs, uncertain, softmax(ahead[:, :-1], scales.next_act), unstack(after), turn_ends)
 
-    def _look_up(self, sentences: Sentences) -> Floats:
-        rows = sentences.rows[-1]
-        vectors = self._vectors.take(rows, 0)
-        if unknown := (rows == 0).nonzero()[0].tolist():
-            vectors[unknown] = stack([self._guess(sentences.words[at][:SPELT_LETTERS]) for at in unknown])
-        return vectors
+    def ood_scores(self, sentences: Sentences, units: Sequence[Observation], pairs: Floats) -> Floats:
+        """The mean unfamiliarity of a unit's words, damped for short units, plus the chance that its best pair is wrong."""
+        sums = np.add.reduceat(self._familiarity.take(sentences.rows, 0), sentences.starts)
+        wording = np.where(sums[:, 1:], sums[:, :1] / (sentences.sizes + _DAMPING), WHOLLY_UNKNOWN)
+        scores: Floats = sentences.by_unit(NUMPY, wording)[:, 0] + (1 - np.maximum.reduce(pairs, 1))
+        for row, unit in enumerate(units):
+            if unit.named and (discount := self._calibration.name_discount):
+                scores[row] = min(scores[row], 2) - discount * unit.named / (len(unit.words) + 1 + _DAMPING)
+        return scores
 
-    def _from_spelling(self, word: str) -> bytes:
-        rows = [self._spellings[run] for run in spell(word) if run in self._spellings]
-        vector: Floats = self._vectors.take(rows, 0).sum(0)
-        return vector.tobytes()
-
-    def _allowed_by(self, act: str | None, concept: str | None) -> bytes:
-        return pairs_allowed(self._labels, Observation("", [], act=act, concept=concept)).tobytes()
-
-
-def _vectors(weights: NetworkWeights) -> Floats:
-    """Add its parent's vector to each phrase's row, so that a word costs one look-up."""
-    vectors = weights.rows * np.float32(weights.row_scale)
-    first = word_count = len(weights.vocabulary.words)
-    for keys in weights.vocabulary.keys:
-        vectors[first : first + len(keys)] += vectors.take(keys // word_count, 0)
-        first += len(keys)
-    return vectors
+    def _act_probability(self, pairs: Floats) -> Floats:
+        """That of the best pair's act, with any concept."""
+        acts = np.add.reduceat(pairs, self._act_starts, 1)
+        return acts[np.arange(len(pairs)), self._act_of.take(pairs.argmax(1))]
 
 
-def _check_vocabulary(vocabulary: Vocabulary) -> None:
-    words = vocabulary.words
-    ordinary = {*words[len(RESERVED) :], *chain.from_iterable(vocabulary.joined.values())}
-    if words[: len(RESERVED)] != RESERVED or not ordinary.isdisjoint(RESERVED) or len(set(words)) < len(words):
-        raise ValueError("the network's words are malformed")
-    if [(keys.ndim, keys.dtype) for keys in vocabulary.keys] != [(1, np.dtype(np.int64))] * (LONGEST - 1):
-        raise ValueError("the network's phrases are malformed")
-    if vocabulary.size > 1 << 16:
-        raise ValueError("the network has too many words and phrases")
-    if not all(((keys >= 0) & (keys < vocabulary.size * len(words))).all() for keys in vocabulary.keys):
-        raise ValueError("the network's phrases do not fit its words")
-
-
-def _check_numbers(weights: NetworkWeights, traits: Traits, labels: Labels) -> None:
-    arrays = [weights.rows, *weights.layers]
-    if [array.ndim for array in arrays[:3]] != [2, 2, 2] or any(a.dtype.char not in "bh" or not a.size for a in arrays):
-        raise ValueError("the network's layers are malformed")
-    (_, width), (_, reading), (state, _) = (array.shape for array in arrays[:3])
-    rows = weights.vocabulary.size + len(weights.vocabulary.spellings)
-    if [array.shape for array in arrays] != [(rows, width), *forward.shapes(width, reading, state, traits, labels)]:
-        raise ValueError("the network's weights do not fit its vocabulary and labels")
-    scales = weights.row_scale, weights.pair_sharpness, weights.next_sharpness
-    if not all(0 < scale < 100 for scale in (*scales, weights.uncertain_above, weights.nonsense_above)):
-        raise ValueError("the network's scales are out of range")
+def _familiarity(vocabulary: Vocabulary) -> Floats:
+    """For each row, the number of words by which it falls short of a known trigram, and whether it is known at all."""
+    counts = vocabulary.seen, len(vocabulary.words) - vocabulary.seen, len(vocabulary.bigrams), len(vocabulary.trigrams)
+    table = np.array([[2, 1], [3, vocabulary.pretrained], [1, 1], [0, 1]], np.float32).repeat(counts, 0)
+    table[: len(RESERVED), 1] = 0
+    table[[UNKNOWN, PAD, GAP], 0] = 3, 0, -2  # a spotter's hit is not expected to continue a phrase
+    return table

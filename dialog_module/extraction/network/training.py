@@ -1,100 +1,189 @@
-"""Trains the network: rounds over the corpus until the averaged weights stop improving on held-out dialogues.
-
-The same corpus and seed give the same weights. Nothing here reads a clock.
-"""
+"""Trains the network until it stops improving on held-out dialogues, then blends and calibrates it on them."""
 
 from collections.abc import Sequence
-from math import inf
+from math import ceil, inf
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from dialog_module.arrays import Floats
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.extraction.network.calibration import Fit, calibrate, sharpen, try_out
-from dialog_module.extraction.network.gradients import NEXT_WEIGHT, Batch
-from dialog_module.extraction.network.learner import Learner, Restraint
-from dialog_module.extraction.network.lessons import Stretch, stretches
-from dialog_module.extraction.network.model import Network, NetworkWeights
-from dialog_module.extraction.network.phrases import Phrases
-from dialog_module.extraction.network.rehearsal import Rehearsal
-from dialog_module.extraction.network.vocabulary import choose_vocabulary
+from dialog_module.extraction.extractor import side_by_side
+from dialog_module.extraction.network.examples import Example, sequences
+from dialog_module.extraction.network.inputs import lay_out
+from dialog_module.extraction.network.layers import LabelFactors
+from dialog_module.extraction.network.learner import NEXT_WEIGHT, Learner, Regularisation
+from dialog_module.extraction.network.linear import Linear
+from dialog_module.extraction.network.linear_training import LinearProblem
+from dialog_module.extraction.network.model import LENIENT, Calibration, Network, NetworkWeights
+from dialog_module.neural.autodiff import UNLABELLED
+from dialog_module.neural.calibration import Fit, calibrate
+from dialog_module.neural.ops import softmax
+from dialog_module.neural.parameters import Parameters
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
+from dialog_module.units.wording import Wording
 
-MOMENTS = 12  # how many units of each dialogue a step learns from
-MIN_LANES, MAX_LANES = 4, 40
-MIN_STEPS = 40  # in a round; otherwise a round is one pass over the corpus
 USUAL_ROUNDS, MAX_ROUNDS, PATIENCE = 12, 36, 3
 PLENTY = 1_300_000  # units learned from, after which no more than the usual rounds are spent
 FEW_UNITS = 400  # fewer held-out units choose the round by chance
 MAX_HELD_OUT = 20_000
-EASED, USUAL, STRICT = Restraint(0.07, 0.14, 0.04), Restraint(0.2, 0.4, 0.12), Restraint(0.7, 0.55, 0.12)
+MAX_LINEAR_UNITS = 12_000  # past this the wide path adds only time, unless an encoder feeds it
+EASED, USUAL, STRICT = Regularisation(0.07, 0.14, 0.02), Regularisation(0.2, 0.4, 0.08), Regularisation(0.7, 0.55, 0.1)
+PENALTIES = 0.2, 0.02
+PRIOR = 0.25, 1.0  # the inverse temperatures of the network and the wide path, where few held-out units speak
+UNCERTAIN_SHARE, NONSENSE_SHARE = 0.01, 0.002
+# Held-out units of a formulaic corpus are never unfamiliar, but its users will find new wordings.
+MIN_UNCERTAIN, MIN_NONSENSE = 1.4, 1.7
+MIN_CONFIDENCE, NAME_DISCOUNT = 0.5, 5.0
 
 
-def train_network(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels, seed: int = 0) -> NetworkWeights:
-    course = _Course(stretches(train, labels), labels, seed)
-    held_out = stretches(dev, labels)
-    held_out = held_out[:: 1 + sum(map(len, held_out)) // MAX_HELD_OUT]
-    weights = _usual_rounds(course) if are_few(dev) else _best_round(course, held_out, labels)
-    return calibrate(weights, labels, held_out)
+class Trial(NamedTuple):
+    """Held-out examples, the state before each, and the log-probabilities of its pair and of the act after it."""
+
+    examples: list[Example]
+    states: list[bytes]
+    pairs: Floats
+    next_acts: Floats
+    following: list[int]
+
+    def fit(self, *others: Floats, prior: Sequence[float] = (0.5,)) -> Fit:
+        return calibrate([self.pairs, *others], np.array([example.pair for example in self.examples]), prior)
+
+    def fit_next(self) -> Fit:
+        return calibrate([self.next_acts], np.array(self.following), [0.5])
 
 
 def are_few(held_out: Sequence[Dialogue]) -> bool:
     return sum(unit.act is not None for dialogue in held_out for unit in dialogue.units) < FEW_UNITS
 
 
-def relearn(tried: NetworkWeights, whole: Sequence[Dialogue], labels: Labels, seed: int) -> NetworkWeights:
-    """A small corpus cannot spare its held-out dialogues. Learn anew with them, and keep the calibration they gave."""
-    new = _usual_rounds(_Course(stretches(whole, labels), labels, seed))
-    return replace(tried, vocabulary=new.vocabulary, rows=new.rows, row_scale=new.row_scale, layers=new.layers)
+class NetworkTraining:
+    """`start` is a trained network to go on from."""
+
+    def __init__(
+        self,
+        train: Sequence[Dialogue],
+        labels: Labels,
+        wording: Wording,
+        seed: int = 0,
+        start: Parameters | None = None,
+    ) -> None:
+        self._labels, self._wording, self._vocabulary = labels, wording, wording.features.vocabulary
+        taught, self._of_pairs = sequences(train, labels), LabelFactors(labels).of_pairs
+        self._learner = Learner(taught, labels, wording, seed, start)
+        known = [example for examples in taught for example in examples if example.pair != UNLABELLED]
+        self._problem = None
+        if known and (len(known) <= MAX_LINEAR_UNITS or wording.encoder):
+            units, pairs = [example.unit for example in known], np.array([example.pair for example in known])
+            self._problem = LinearProblem(wording.features, units, pairs, self._of_pairs, wording.encoder)
+        self.penalty = PENALTIES[-1]
+
+    def train(self, dev: Sequence[Dialogue]) -> NetworkWeights:
+        held_out = sequences(dev, self._labels)
+        held_out = held_out[:: 1 + sum(map(len, held_out)) // MAX_HELD_OUT]
+        if not held_out:
+            return self.retrain(Calibration(network=PRIOR[0], linear=PRIOR[1], next_act=0.5), self.penalty)
+        weights = self._usual_rounds() if are_few(dev) else self._best_round(held_out)
+        trial = self._try(weights, held_out)
+        scales = Calibration(network=trial.fit().scales[0], next_act=trial.fit_next().scales[0])
+        if self._problem:
+            tried = [(*self._blend(trial, self._problem.solve(penalty)), penalty) for penalty in PENALTIES]
+            fit, linear, self.penalty = min(tried, key=lambda one: one[0].loss)
+            weights, scales = (
+                replace(weights, linear=linear),
+                replace(scales, network=fit.scales[0], linear=fit.scales[1]),
+            )
+        weights = replace(weights, calibration=scales)
+        return replace(weights, calibration=self._limits(weights, self._try(weights, held_out)))
+
+    def retrain(self, calibration: Calibration, penalty: float) -> NetworkWeights:
+        """With nothing held out, and what an earlier training found."""
+        linear = self._problem.solve(penalty) if self._problem else None
+        return replace(
+            self._usual_rounds(),
+            linear=linear,
+            calibration=replace(calibration, min_confidence=MIN_CONFIDENCE, name_discount=NAME_DISCOUNT),
+        )
+
+    def _usual_rounds(self) -> NetworkWeights:
+        for _ in track(range(USUAL_ROUNDS), "network"):
+            weights = self._learner.round(USUAL)
+        return weights
+
+    def _best_round(self, held_out: Sequence[list[Example]]) -> NetworkWeights:
+        least_loss, best_number, regularisation = inf, 0, USUAL
+        for number in track(range(min(max(PLENTY // self._learner.units, USUAL_ROUNDS), MAX_ROUNDS)), "network"):
+            weights = self._learner.round(regularisation)
+            trial = self._try(weights, held_out)
+            fit = trial.fit()
+            if (loss := fit.loss + NEXT_WEIGHT * trial.fit_next().loss) < least_loss:
+                best, least_loss, best_number = weights, loss, number
+            if number - best_number == PATIENCE:
+                break
+            # Overconfidence means learning by heart. Modesty about clear-cut labels means too much noise.
+            if regularisation != STRICT:
+                eased = fit.accuracy > 0.9 and fit.scales[0] > 1
+                regularisation = STRICT if fit.scales[0] < 0.85 else EASED if eased else USUAL
+        return best
+
+    def _network(self, weights: NetworkWeights) -> Network:
+        return Network(weights, self._labels, self._vocabulary, self._wording.encoder)
+
+    def _try(self, weights: NetworkWeights, held_out: Sequence[list[Example]]) -> Trial:
+        steps = list(side_by_side(self._network(weights), [[e.unit for e in examples] for examples in held_out]))
+        acts = [[*(example.act for example in examples[1:]), UNLABELLED] for examples in held_out]
+        return Trial(
+            [held_out[step.dialogue][step.place] for step in steps],
+            [step.state for step in steps],
+            np.log([step.found.pairs[step.row] for step in steps]),
+            np.log([step.found.next_acts[step.row] for step in steps]),  # type: ignore[index]
+            [acts[step.dialogue][step.place] for step in steps],
+        )
+
+    def _blend(self, trial: Trial, linear: Parameters) -> tuple[Fit, Parameters]:
+        units = [example.unit for example in trial.examples]
+        scores = Linear(linear, self._vocabulary, self._wording.encoder).factor_scores(
+            lay_out(self._vocabulary, units), units
+        )
+        return trial.fit(scores @ self._of_pairs, prior=PRIOR), linear
+
+    def _limits(self, weights: NetworkWeights, trial: Trial) -> Calibration:
+        """The calibration with its limits, and with its scales for partials."""
+        units = [example.unit for example in trial.examples]
+        ood = self._network(weights).ood_scores(lay_out(self._vocabulary, units), units, softmax(trial.pairs))
+        scales = replace(
+            weights.calibration,
+            uncertain_above=max(_passed_by(ood, UNCERTAIN_SHARE), MIN_UNCERTAIN),
+            nonsense_above=max(_passed_by(ood, NONSENSE_SHARE), MIN_NONSENSE),
+            min_confidence=MIN_CONFIDENCE,
+            name_discount=NAME_DISCOUNT,
+        )
+        random, draws = (
+            Random(0),
+            list(zip(trial.states, trial.examples, strict=True)) * (1 + 8 * FEW_UNITS // len(units) // 2),
+        )
+        if not (drawn := [(state, prefix) for state, example in draws if (prefix := example.prefix(random))]):
+            return scales
+        states, prefixes = zip(*drawn, strict=True)
+        as_whole, as_prefix = (
+            self._network(replace(weights, calibration=replace(weights.calibration, partial=blend))).extract(
+                states, [p.unit for p in prefixes]
+            )
+            for blend in ((1, 0), (0, 1))
+        )
+        pairs, ends = np.array([(prefix.pair, prefix.ends_turn) for prefix in prefixes]).T
+        first, second = calibrate([np.log(as_whole.pairs), np.log(as_prefix.pairs)], pairs, (0.3, 0.5)).scales
+        complete = np.array(as_prefix.turn_ends).clip(1e-6, 1 - 1e-6)
+        [sharpness] = calibrate([np.log([1 - complete, complete]).T], ends, [0.7]).scales
+        return replace(scales, partial=(first, second), complete=sharpness)
 
 
-class _Course:
-    def __init__(self, taught: list[Stretch], labels: Labels, seed: int) -> None:
-        rehearsal = Rehearsal(taught, labels, seed)
-        vocabulary = choose_vocabulary(rehearsal.wordings())
-        self.units = sum(map(len, taught))
-        lanes = min(max(self.units // (MOMENTS * MIN_STEPS), MIN_LANES), MAX_LANES)
-        self._steps = max(MIN_STEPS, self.units // (MOMENTS * lanes))
-        self._phrases = Phrases(vocabulary)
-        self._learner = Learner(vocabulary, labels, lanes, seed)
-        self._time_major = [rehearsal.lane() for _ in range(lanes)] * MOMENTS
-
-    def round(self, restraint: Restraint) -> NetworkWeights:
-        """Learn on, and return the averaged weights."""
-        for steps_left in reversed(range(self._steps)):
-            units, pairs, following, continues = zip(*map(next, self._time_major), strict=True)
-            carried: Floats = np.array(continues, np.float32)[:, None]
-            batch = Batch(units, self._phrases.find(units), np.array(pairs), np.array(following), carried)
-            self._learner.learn(batch, restraint)
-            if steps_left % (self._steps // 8) == 0:
-                self._learner.average()
-        return self._learner.averaged()
-
-
-def _usual_rounds(course: _Course) -> NetworkWeights:
-    for _ in track(range(USUAL_ROUNDS), "network"):
-        weights = course.round(USUAL)
-    return weights
-
-
-def _best_round(course: _Course, held_out: Sequence[Stretch], labels: Labels) -> NetworkWeights:
-    least_loss, best_number, restraint = inf, 0, USUAL
-    for number in track(range(min(max(PLENTY // course.units, USUAL_ROUNDS), MAX_ROUNDS)), "network"):
-        weights = course.round(restraint)
-        trial = try_out(Network(weights, labels), held_out)
-        pairs, following = sharpen(trial.pairs, trial.right_pairs), sharpen(trial.following, trial.right_following)
-        if (loss := pairs.loss + NEXT_WEIGHT * following.loss) < least_loss:
-            best, least_loss, best_number = weights, loss, number
-        if number - best_number == PATIENCE:
-            break
-        restraint = _adjusted(restraint, pairs)
-    return best
-
-
-def _adjusted(restraint: Restraint, fit: Fit) -> Restraint:
-    """Overconfidence on held-out units means learning by heart. Modesty about clear-cut labels means too much noise."""
-    if restraint == STRICT or fit.sharpness < 0.85:
-        return STRICT
-    return EASED if fit.accuracy > 0.9 and fit.sharpness > 1 else USUAL
+def _passed_by(ood_scores: Floats, share: float) -> float:
+    """The score that about `share` of new units will pass. With too few units to tell, it errs on the lenient side."""
+    ascending = np.sort(ood_scores[ood_scores < LENIENT])
+    if len(ascending) * share < 0.25:
+        return LENIENT
+    return float(ascending[min(ceil((len(ascending) + 1) * (1 - share)), len(ascending)) - 1])

@@ -56,7 +56,7 @@ class Ngram:
         scores, uncertain = self.scores(states, units)
         for row, unit in enumerate(units):
             if unit.act is not None or unit.concept is not None:
-                scores[row, pairs_allowed(self._labels, unit) == 0] = -np.inf
+                scores[row, pairs_allowed(self._labels, unit.act, unit.concept) == 0] = -np.inf
                 uncertain[row] = False
         odds = np.exp((scores - scores.max(1, keepdims=True)) * self._weights.sharpness)
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)

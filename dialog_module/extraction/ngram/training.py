@@ -16,6 +16,7 @@ from dialog_module.extraction.ngram.model import Ngram, grams, hypotheses
 from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.table import Table, ranges
 from dialog_module.extraction.ngram.weights import GENERAL, NO_TAG, LabelCounts, NgramWeights, Settings, context
+from dialog_module.neural.calibration import calibrate
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
 from dialog_module.units.observing import observe
@@ -29,7 +30,6 @@ _BASE_SIZES = 3.0, 0.3, 1.0, 10.0, 30.0  # the first serves when too little is h
 _BASE_SIZE_IN_PRIORS = 0.1  # how often each act comes changes more between domains than how it is worded
 _BASE_SHARE_IN_CONCEPTS = 0.1  # and so does what is talked about
 _ADAPTED_SMOOTHING = 0.01  # a base model brings many words, over which the usual amount would swamp a few counts
-_SHARPNESSES = np.geomspace(0.05, 1.5, 16)
 
 
 def train_ngram(
@@ -141,12 +141,10 @@ def _adapted(new: NgramWeights, base: NgramWeights, size: float) -> NgramWeights
 
 
 def _calibrated(weights: NgramWeights, labels: Labels, held_out: Sequence[Example]) -> tuple[float, NgramWeights]:
-    """The best log likelihood that any sharpness gives the true pairs, and the weights with that sharpness."""
+    """The mean log likelihood of the true pairs after temperature scaling, and the weights with that scaling."""
     states = [previous.to_bytes(4) if previous >= 0 else b"" for _, _, previous in held_out]
     scores, _ = Ngram(weights, labels).scores(states, [heard for heard, _, _ in held_out])
     scores = (scores - scores.max(1, keepdims=True)).clip(-50).astype(np.float32)
-    true = scores[np.arange(len(scores)), [pair for _, pair, _ in held_out]].sum()
-    likelihood, sharpness = max(
-        (float(power * true - np.log(np.exp(power * scores).sum(1)).sum()), power) for power in _SHARPNESSES.tolist()
-    )
-    return likelihood, replace(weights, sharpness=sharpness)
+    pairs = np.array([pair for _, pair, _ in held_out])
+    fit = calibrate([scores], pairs, [1.0])
+    return -fit.loss, replace(weights, sharpness=min(fit.scales[0], 1.5))

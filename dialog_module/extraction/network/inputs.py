@@ -1,0 +1,91 @@
+"""Lays units out for the network: a sentence for each hypothesis, with its phrases, negated words and marks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dialog_module.arrays import Floats, Ints
+from dialog_module.neural.ops import Ops
+from dialog_module.neural.vocabulary import GAP, MARGIN, RESERVED, Tokens, Vocabulary
+from dialog_module.units.labels import MAX_ROLES
+from dialog_module.units.unit import Observation
+
+MAX_HYPOTHESES = 10
+MAX_WORDS = 500  # of one hypothesis
+SCOPE = np.arange(-2, MARGIN + 1)  # a negator's reach; in "das geht nicht" it comes last
+_LONG = 31
+_LENGTHS = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 15, 21, 30], np.arange(_LONG + 1))
+_ROLES = range(-1, MAX_ROLES)
+_MARKS = np.array(
+    [
+        [*(length == np.arange(_LENGTHS[-1] + 1)), 1, same, not same, spotted, *(role == other for other in _ROLES)]
+        for role in _ROLES
+        for same in (0, 1)
+        for spotted in (0, 1)
+        for length in _LENGTHS
+    ],
+    np.float32,
+)
+MARKS = _MARKS.shape[1]
+
+
+class Sentences(NamedTuple):
+    """`rows` has the longest known phrase at each token, and `negated` is 1 near a negator, or None without any.
+
+    For each sentence: where it `starts`, its `size` with END, the places of its first two tokens and END (`edges`), and
+    one-hot `marks` of its length and speaker. `firsts` (each unit's first sentence) and `shares` are None if every
+    unit is a single sentence.
+    """
+
+    tokens: Tokens
+    rows: Ints
+    negated: Floats | None
+    starts: Ints
+    sizes: Floats
+    edges: Ints
+    marks: Floats
+    firsts: Ints | None
+    shares: Floats | None
+
+    def by_unit(self, ops: Ops, values: Floats) -> Floats:
+        """Mix the rows of each unit's sentences by their shares."""
+        return values if self.shares is None else ops.segment_sum(values * self.shares, self.firsts)
+
+
+def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
+    owners, said, firsts, shares = units, [unit.words for unit in units], None, None
+    if any(unit.alternatives or unit.spotted for unit in units):
+        owners, said, firsts, shares = _hypotheses(units)
+    said = [words if len(words) <= MAX_WORDS else words[:MAX_WORDS] for words in map(vocabulary.respell, said)]
+    tokens = vocabulary.encode(said)
+    facts: list[int] = []
+    for unit, start, count in zip(owners, tokens.starts, map(len, said), strict=True):
+        speaker = 4 * unit.role + 4 + 2 * unit.same_speaker + unit.spotted
+        facts += start, start + (count > 0), start + count, count + 1, speaker * (_LONG + 1) + min(count + 1, _LONG)
+    table = np.array(facts).reshape(-1, 5)
+    rows = np.fromiter(vocabulary.phrases(tokens.ids), np.intp, len(tokens.ids))
+    negated = None
+    if places := vocabulary.negated(tokens.ids):
+        negated = np.zeros((len(rows), 1), np.float32)
+        negated.put(np.add.outer(places, SCOPE), 1)
+    sizes, marks = table[:, 3:4].astype(np.float32), _MARKS.take(table[:, 4], 0)
+    return Sentences(tokens, rows, negated, table[:, 0], sizes, table[:, :3], marks, firsts, shares)
+
+
+def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[list[str]], Ints, Floats]:
+    owners: list[Observation] = []
+    said, firsts, shares = [], [], []
+    for unit in units:
+        firsts.append(len(owners))
+        best = sorted(unit.alternatives, key=lambda hypothesis: -hypothesis[1])[:MAX_HYPOTHESES] or [(unit.words, 1)]
+        total = sum(share for _, share in best)
+        owners += [unit] * len(best)
+        shares += [share / total for _, share in best]
+        said += [_apart(words) if unit.spotted else words for words, _ in best]
+    return owners, said, np.array(firsts), np.array(shares, np.float32)[:, None]
+
+
+def _apart(hits: list[str]) -> list[str]:
+    """A spotter's hits are not neighbours, and none is known to open or close the sentence."""
+    return [RESERVED[GAP], *(word for hit in hits for word in (hit, RESERVED[GAP]))]

@@ -1,0 +1,1 @@
+"""What all the networks share: one vocabulary, one way to store weights, one trainer and one calibrator."""

@@ -1,0 +1,73 @@
+"""Trains a window classifier on a corpus that is encoded once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dialog_module.arrays import Floats, Ints
+from dialog_module.neural.autodiff import AUTOGRAD
+from dialog_module.neural.parameters import Layers, Parameters
+from dialog_module.neural.trainer import ADAPTING, Trainer, dropout, random_layer
+from dialog_module.neural.vocabulary import MARGIN
+from dialog_module.neural.windows import OFFSETS, VECTOR_BITS
+from dialog_module.neural.word_training import WordComposer, WordFeatures
+
+RATE, ROW_RATE, DECAY = 0.004, 0.15, 0.1
+
+
+class Batch(NamedTuple):
+    """Some of the sentences, laid out as `Vocabulary.encode` would. `places` index the whole corpus."""
+
+    sentences: Ints
+    places: Ints
+    starts: Ints
+
+
+def window_layers(rng: np.random.Generator, width: int, hidden: int, classes: int) -> Layers:
+    return {
+        "hidden": random_layer(rng, len(OFFSETS) * width, hidden, 1),
+        "hidden_bias": np.full(hidden, 0.01, np.float32),
+        "output": random_layer(rng, hidden, classes, 1),
+        "output_bias": np.zeros(classes, np.float32),
+    }
+
+
+class WindowTrainer:
+    """`start` is a trained table to go on from, with `layers`."""
+
+    def __init__(
+        self, features: WordFeatures, sentences: Sequence[list[str]], layers: Layers, start: Floats | None = None
+    ) -> None:
+        tokens = features.vocabulary.encode(sentences)
+        self.ids, self.starts = np.array(tokens.ids), np.array(tokens.starts)
+        self.counts = np.bincount(self.ids, minlength=len(features.vocabulary.words))
+        self._lengths = np.diff(self.starts, append=len(self.ids))
+        self._words = WordComposer(features, len(layers["hidden"]) // len(OFFSETS), start=start)
+        self.layers = layers
+        pace = 1 if start is None else ADAPTING
+        self._trainer = Trainer(self._words.table, layers | self._words.layers, RATE * pace, ROW_RATE * pace, pace < 1)
+
+    def batches(self, order: Ints, count: int) -> Iterator[Batch]:
+        for sentences in np.array_split(order, min(count, len(order))):
+            lengths = self._lengths[sentences]
+            starts = lengths.cumsum() - lengths
+            places = np.arange(lengths.sum()) + np.repeat(self.starts[sentences] - starts, lengths)
+            yield Batch(sentences, np.concatenate([np.arange(MARGIN), places]), starts + MARGIN)
+
+    def step(
+        self, batch: Batch, loss: Callable[[Layers, Floats], Any], hiding: Floats, drop: float, rng: np.random.Generator
+    ) -> None:
+        """`hiding` is each token's chance of being hidden, and `drop` the dropout on its vector."""
+        ids = self.ids[batch.places, None]
+        unseen = rng.random(len(ids)) < hiding
+        factors, pretrained = self._words.inputs(ids, np.ones(ids.shape), unseen, unseen & (rng.random(len(ids)) < 0.5))
+
+        def whole(layers: Layers, vectors: Floats) -> Any:
+            kept = dropout(rng, drop, *vectors.shape)
+            return loss(layers, (vectors + AUTOGRAD.dot(pretrained, layers["pretrained"])) * kept)
+
+        self._trainer.step(whole, factors, DECAY)
+
+    def export(self) -> Parameters:
+        return self._words.export(*self._trainer.averaged(), step=2**-VECTOR_BITS)
