@@ -10,6 +10,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -87,7 +88,7 @@ def table_bookings(corpora: Path) -> list[Dialogue]:
         asked = [Unit("agent", questions[slot]) for slot in rows[name][0]["asked"] if slot in questions]
         kept = [argument for argument in turn.arguments or () if argument.name in ("count", "date", "time")]
         units.append([*asked[:1], *(unit for _, unit in turn._replace(arguments=kept).units())] if kept else [])
-    return [Dialogue(f"tables-{at}", sum(units[at : at + 40], [])) for at in range(0, len(units), 40)]
+    return [Dialogue(f"tables-{at}", list(chain(*units[at : at + 40]))) for at in range(0, len(units), 40)]
 
 
 def with_asides(dialogues: list[Dialogue], corpora: Path, random: Random) -> list[Dialogue]:

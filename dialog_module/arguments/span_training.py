@@ -56,7 +56,7 @@ def _forms(wording: Wording, random: Random) -> list[Callable[[str], str]]:
     def any_month(form: Callable[[str], str]) -> Callable[[str], str]:
         return lambda text: form(wording.in_another_month(text, random))
 
-    return [str, *map(any_month, (unpunctuated, wording.spell_numbers, disfluent))]
+    return [str, any_month(unpunctuated), any_month(wording.spell_numbers), any_month(disfluent)]
 
 
 class SpanLearner:

@@ -5,7 +5,7 @@ Format 1 had a vocabulary for each network. Here they are merged, and the layers
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from dialog_module.arguments.spans import SpanWeights
 from dialog_module.arguments.tagger import TaggerWeights
@@ -184,12 +184,12 @@ def decode_weights(packed: bytes) -> Weights:
         words=tuple(dict.fromkeys(word for vocabulary in every for word in vocabulary.words)),
         subwords=tuple(dict.fromkeys(subword for vocabulary in every for subword in vocabulary.subwords)),
     )
-    networks = {
-        "vocabulary": merged,
-        "network": network and network.migrated(own, merged),
-        "segmenter": SegmenterWeights(
-            cuts and cuts.migrated(merged, {}), old.segmenter.pauses, old.segmenter.threshold
+    return Weights(
+        **{name: getattr(old, name) for name in Statistics.__struct_fields__},
+        vocabulary=merged,
+        network=network.migrated(own, merged) if network else None,
+        segmenter=SegmenterWeights(
+            cuts.migrated(merged, {}) if cuts else None, old.segmenter.pauses, old.segmenter.threshold
         ),
-        "tagger": TaggerWeights(spans and spans.migrated(merged), values and values.migrated()),
-    }
-    return Weights(**asdict(old) | networks)
+        tagger=TaggerWeights(spans.migrated(merged) if spans else None, values.migrated() if values else None),
+    )

@@ -58,7 +58,7 @@ class Model:
         self.hash = digest.hexdigest()[:32]
         self.role = lru_cache(maxsize=1024)(labels.role)
         self.segmenter = Segmenter(weights.segmenter, weights.vocabulary)
-        self.encoder = weights.encoder and _encoder(weights.encoder)
+        self.encoder = _encoder(weights.encoder) if weights.encoder else None
         self.extractor = extractor_of(weights, self.encoder)
         self.hybrid = Hybrid(labels, weights.trust)
         self.definition = parse_flow(parts.flow, f"{origin}/flow.toml", labels)

@@ -98,7 +98,7 @@ def train_model(
     weights = Weights(
         labels=labels,
         vocabulary=wording.features.vocabulary,
-        encoder=encoder and encoder.source,
+        encoder=encoder.source if encoder else None,
         network=network,
         ngram=ngram,
         trust=trust,

@@ -51,7 +51,7 @@ class Encoder:
         options.intra_op_num_threads = 1
         try:
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_buffer(tokenizer)
+            self._tokenizer = Tokenizer.from_str(tokenizer.decode())
             self._tokenizer.no_padding()
             self._tokenizer.enable_truncation(MAX_TOKENS)
             self._inputs = [entry.name for entry in self._session.get_inputs()]

@@ -76,7 +76,8 @@ class Embedding:
 
     def _from_subwords(self, word: str) -> bytes:
         vector: Floats = self._vectors[self._size :].take(self._vocabulary.spell(word), 0).sum(0)
-        return (vector + self._vectors[UNKNOWN]).tobytes()
+        vector += self._vectors[UNKNOWN]
+        return vector.tobytes()
 
 
 def reindexed(table: Floats, old: Vocabulary, new: Vocabulary, phrases: bool = False) -> Floats:

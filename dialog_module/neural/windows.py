@@ -1,4 +1,4 @@
-"""Classifies a word by the words around it, with one hidden layer. The segmenter and the BIO tagger are of this kind."""
+"""Classifies a word by the words around it, with one hidden layer. The segmenter and the BIO tagger do so."""
 
 import numpy as np
 

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from dialog_module.arrays import Floats, Ints
+from dialog_module.arrays import Bools, Floats, Ints
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.neural.vocabulary import EMPTY, END, PAD, RESERVED, UNKNOWN, Vocabulary, as_ids, subwords
 
@@ -105,7 +105,9 @@ class WordComposer:
         self.table[self._size :] = 0  # a word's row already holds what its subwords added
         self.layers = {"pretrained": np.zeros((features.pretrained.shape[1], width), np.float32)}
 
-    def inputs(self, rows: Ints, weights: Floats, unseen: Ints, unknown: Ints) -> tuple[list[sparse.csr_array], Floats]:
+    def inputs(
+        self, rows: Ints, weights: Floats, unseen: Bools, unknown: Bools
+    ) -> tuple[list[sparse.csr_array], Floats]:
         """The trainer's factors, and the tokens' pretrained vectors.
 
         `rows` and `weights` have a column for each token's word, and one for each longer phrase. An `unseen` word loses

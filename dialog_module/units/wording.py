@@ -14,7 +14,6 @@ from dialog_module.neural.vocabulary import EMPTY, Vocabulary
 from dialog_module.neural.word_training import MAX_WORDS, WordFeatures, choose_vocabulary
 from dialog_module.units.words import unpunctuated, words
 
-SAMPLED_TEXTS = 5000
 DISFLUENCY = 0.08  # the chance, at each word, of a filler or a repetition
 
 
@@ -23,9 +22,9 @@ class Wording:
 
     def __init__(self, dialogues: Sequence[Dialogue], encoder: Encoder | None = None, base: Vocabulary = EMPTY) -> None:
         texts = [unit.text for dialogue in dialogues for unit in dialogue.units]
-        codes = detect(texts[:: 1 + len(texts) // SAMPLED_TEXTS])
+        codes = detect(texts)
         self.encoder, self._languages = encoder, [language(code) for code in codes]
-        self.spell_numbers = cache(self._languages[0].spell_numbers if len(codes) == 1 else str)
+        self._codes, self.spell_numbers = codes, cache(self._spell_numbers)
         self._fillers = sorted({word for known in self._languages for word in known.fillers})
         heard = [best.text for dialogue in dialogues for unit in dialogue.units for best in unit.alternatives]
         spelled = [other for text in texts if (other := self.spell_numbers(text)) != text]
@@ -41,6 +40,12 @@ class Wording:
         more = chain(self._fillers, *kinds, *map(words, spelled), *(words(unpunctuated(text)) for text in texts))
         negators = sorted({word for known in self._languages for word in known.negators})
         self.features = WordFeatures(choose_vocabulary(sentences, list(more), aliases, negators, "en" in codes, base))
+
+    def _spell_numbers(self, text: str) -> str:
+        if not self._codes or not re.search(r"\d", text):
+            return text
+        own = [code for code in detect([text]) if code in self._codes] if len(self._codes) > 1 else []
+        return language((own or self._codes)[0]).spell_numbers(text)
 
     def disfluent(self, said: list[str], random: Random) -> list[str]:
         """The words with a few fillers and repetitions among them."""

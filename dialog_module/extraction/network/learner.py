@@ -4,13 +4,14 @@ A batch is time-major: row `t * lanes + lane`. Prefixes of some of its units fol
 """
 
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 from autograd.tracer import getval
 
-from dialog_module.arrays import Floats
+from dialog_module.arrays import Floats, Ints
 from dialog_module.extraction.network.augmentation import Augmenter
 from dialog_module.extraction.network.examples import Example
 from dialog_module.extraction.network.inputs import MARKS, Sentences, lay_out
@@ -43,6 +44,19 @@ class Regularisation(NamedTuple):
     drop_word: float
 
 
+class Batch(NamedTuple):
+    """`continues` is 0 where a lane starts a new dialogue. `cut` are the rows of the units that have a prefix."""
+
+    sentences: Sentences
+    pretrained: Floats
+    given: Floats
+    continues: Floats
+    cut: Ints
+    following: Ints
+    pairs: Ints
+    ends_turn: Ints
+
+
 def first_layers(rng: np.random.Generator, factors: LabelFactors, labels: Labels) -> Layers:
     pooled, (count, pairs), ahead = POOLS * WIDTH + MARKS, factors.of_pairs.shape, len(labels.acts) + 1
     shapes = {"input": (pooled, HIDDEN), "direct": (pooled, count), "recurrent": (STATE, HIDDEN)}
@@ -70,7 +84,7 @@ class Learner:
     ) -> None:
         self._vocabulary, self._factors = wording.features.vocabulary, LabelFactors(labels)
         self._rng, self._random = np.random.default_rng(seed), Random(seed)
-        self._words = WordComposer(wording.features, WIDTH, phrases=True, start=start and start.rows())
+        self._words = WordComposer(wording.features, WIDTH, phrases=True, start=start.rows() if start else None)
         layers = first_layers(self._rng, self._factors, labels) | (start.dense() if start else {})
         layers, pace = _emphasised(layers, 1 / EMPHASIS) | self._words.layers, ADAPTING if start else 1
         self._trainer = Trainer(self._words.table, layers, RATE * pace, ROW_RATE * pace, anchored=bool(start))
@@ -94,46 +108,43 @@ class Learner:
         both = [*examples, *prefixes.values()]
         sentences = lay_out(self._vocabulary, [example.unit for example in both])
         factors, pretrained = self._word_inputs(sentences, regularisation)
-        pairs, ends = np.array([(example.pair, example.ends_turn) for example in both]).T
-        ops, rng, count, of_pairs = AUTOGRAD, self._rng, len(examples), self._factors.of_pairs
+        batch = Batch(
+            sentences, pretrained, self._factors.given([example.unit for example in examples]),
+            np.array(continues, np.float32)[:, None], np.array(list(prefixes), np.intp), np.array(following),
+            np.array([example.pair for example in both]), np.array([example.ends_turn for example in both]),
+        )  # fmt: skip
+        self._trainer.step(partial(self._loss, batch), factors, regularisation.decay)
 
-        def loss(layers: Layers, vectors: Floats) -> Any:
-            kept = dropout(rng, DROP_POOLED, len(both), len(layers["input"]))
-            kept[:, -MARKS:] = EMPHASIS
-            pooled = pool(ops, vectors + ops.dot(pretrained, layers["pretrained"]), sentences) * kept
-            heard = ops.dot(pooled, layers["input"])
-            told = ops.dot(self._factors.given([e.unit for e in examples]), layers["label_input"]) + layers["gate_bias"]
-            before, hidden, after = self._unroll(layers, heard, told, np.array(continues, np.float32)[:, None])
-            whole = (
-                ops.part(pooled, np.s_[:count]),
-                ops.part(heard, np.s_[:count]) * dropout(rng, DROP_HIDDEN, count, HIDDEN),
-            )
-            scores = factor_scores(ops, layers, *whole, hidden, self._factors.limits(HISTORY_LIMIT))
-            alone, in_context = (
-                cross_entropy(ops.dot(s, of_pairs) + layers["pair_bias"], pairs[:count]) for s in scores
-            )
-            ahead = (
-                ops.dot(after * dropout(rng, DROP_STATE, count, STATE), layers["next_act_head"])
-                + layers["next_act_bias"]
-            )
-            recalled = ops.dot(ops.take(before, np.array(list(prefixes), np.intp)), layers["recurrent"])
-            head = (
-                ops.dot(ops.relu(ops.part(heard, np.s_[count:]) + recalled), layers["partial_head"])
-                + layers["partial_bias"]
-            )
-            turn_ends = ops.concatenate([ops.part(output, np.s_[:, -1]) for output in (ahead, head)], 0)
-            return (
-                in_context
-                + WORDS_WEIGHT * alone
-                + NEXT_WEIGHT * cross_entropy(ops.part(ahead, np.s_[:, :-1]), np.array(following))
-                + PARTIAL_WEIGHT * cross_entropy(ops.dot(ops.part(head, np.s_[:, :-1]), of_pairs), pairs[count:])
-                + TURN_WEIGHT * logistic_loss(turn_ends, ends)
-            )
-
-        self._trainer.step(loss, factors, regularisation.decay)
+    def _loss(self, batch: Batch, layers: Layers, vectors: Floats) -> Any:
+        ops, rng, count = AUTOGRAD, self._rng, len(batch.following)
+        units, prefixes, of_pairs = np.s_[:count], np.s_[count:], self._factors.of_pairs
+        kept = dropout(rng, DROP_POOLED, len(batch.pairs), len(layers["input"]))
+        kept[:, -MARKS:] = EMPHASIS
+        pooled = pool(ops, vectors + ops.dot(batch.pretrained, layers["pretrained"]), batch.sentences) * kept
+        heard = ops.dot(pooled, layers["input"])
+        told = ops.dot(batch.given, layers["label_input"]) + layers["gate_bias"]
+        before, hidden, after = self._unroll(layers, heard, told, batch.continues)
+        inputs = ops.part(pooled, units), ops.part(heard, units) * dropout(rng, DROP_HIDDEN, count, HIDDEN)
+        alone, in_context = (
+            cross_entropy(ops.dot(scores, of_pairs) + layers["pair_bias"], batch.pairs[units])
+            for scores in factor_scores(ops, layers, *inputs, hidden, self._factors.limits(HISTORY_LIMIT))
+        )
+        after = after * dropout(rng, DROP_STATE, count, STATE)
+        ahead = ops.dot(after, layers["next_act_head"]) + layers["next_act_bias"]
+        cut_short = ops.relu(ops.part(heard, prefixes) + ops.dot(ops.take(before, batch.cut), layers["recurrent"]))
+        head = ops.dot(cut_short, layers["partial_head"]) + layers["partial_bias"]
+        labels, turn_end = np.s_[:, :-1], np.s_[:, -1]
+        turn_ends = ops.concatenate([ops.part(ahead, turn_end), ops.part(head, turn_end)], 0)
+        return (
+            in_context
+            + WORDS_WEIGHT * alone
+            + NEXT_WEIGHT * cross_entropy(ops.part(ahead, labels), batch.following)
+            + PARTIAL_WEIGHT * cross_entropy(ops.dot(ops.part(head, labels), of_pairs), batch.pairs[prefixes])
+            + TURN_WEIGHT * logistic_loss(turn_ends, batch.ends_turn)
+        )
 
     def _unroll(self, layers: Layers, heard: Floats, told: Floats, continues: Floats) -> list[Floats]:
-        """The state before each unit, its hidden layer and the state after it. Each lane goes on from its last state."""
+        """The state before each unit, its hidden layer and the state after it. A lane goes on from its last state."""
         ops, state, steps = AUTOGRAD, self._state, []
         for now in (np.s_[start : start + len(state)] for start in range(0, len(continues), len(state))):
             before, kept = state * continues[now], dropout(self._rng, DROP_HIDDEN, len(state), HIDDEN)

@@ -31,4 +31,5 @@ class Linear:
     def factor_scores(self, sentences: Sentences, units: Sequence[Observation]) -> Floats:
         sums = np.add.reduceat(self._embedding(sentences.tokens, sentences.rows), sentences.starts)
         scores: Floats = sentences.by_unit(NUMPY, sums[:, :-1] / np.sqrt(sums[:, -1:] + 1))
-        return scores + dense_features(sentences, units, self._encoder).dot(self._dense)
+        scores += dense_features(sentences, units, self._encoder).dot(self._dense)
+        return scores

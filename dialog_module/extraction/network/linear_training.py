@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.optimize import fmin_l_bfgs_b
 
 from dialog_module.arrays import Floats, Ints
 from dialog_module.extraction.network.inputs import MARKS, lay_out
@@ -48,7 +48,7 @@ class LinearProblem:
         both = sparse.hstack([counts, counts @ self._spelling], "csr")
         used = np.bincount(both.indices, minlength=both.shape[1])
         idf = (np.log((1 + both.shape[0]) / (1 + used)) + 1).astype(np.float32)
-        self._idf = idf * (used > 0) * np.repeat(np.float32([1, SUBWORD]), [size, len(idf) - size])
+        self._idf = idf * (used > 0) * np.repeat(np.array([1, SUBWORD], "f"), [size, len(idf) - size])
         self._pretrained = features.pretrained * idf[: len(vocabulary.words), None] * np.float32(PRETRAINED)
         self._squares = self._fold(self._idf[:, None] ** 2, (self._pretrained**2).sum(1, keepdims=True))
         scaled = sparse.diags_array((counts @ self._squares[:size, 0] + 1) ** -0.5)
@@ -57,7 +57,7 @@ class LinearProblem:
         self._used = used.nonzero()[0]
         self._sparse = (scaled @ both * self._idf).tocsr()[:, self._used]
         dense = dense_features(sentences, units, encoder)
-        self._emphasis = np.repeat(np.float32([MARK, ENCODER]), [MARKS, dense.shape[1] - MARKS])
+        self._emphasis = np.repeat(np.array([MARK, ENCODER], "f"), [MARKS, dense.shape[1] - MARKS])
         self._dense = np.hstack(
             [scaled @ counts[:, : len(vocabulary.words)] @ self._pretrained, dense * self._emphasis]
         )
@@ -65,8 +65,9 @@ class LinearProblem:
 
     def solve(self, penalty: float) -> Parameters:
         """With this weight on the squared weights, going on from the last solution."""
-        options = {"maxiter": ITERATIONS, "maxcor": 5, "ftol": 1e-4}
-        self._weights = minimize(self._loss, self._weights, (penalty,), "L-BFGS-B", True, options=options).x
+        self._weights = fmin_l_bfgs_b(self._loss, self._weights, args=(penalty,), m=4, factr=1e12, maxiter=ITERATIONS)[
+            0
+        ]
         of_used, of_pretrained, of_dense = np.split(
             self._weights.reshape(-1, len(self._of_pairs)), np.cumsum([len(self._used), self._pretrained.shape[1]])
         )

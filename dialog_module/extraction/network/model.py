@@ -120,7 +120,7 @@ class Network:
         return Extraction(pairs, uncertain, softmax(ahead[:, :-1], scales.next_act), unstack(after), turn_ends)
 
     def ood_scores(self, sentences: Sentences, units: Sequence[Observation], pairs: Floats) -> Floats:
-        """The mean unfamiliarity of a unit's words, damped for short units, plus the chance that its best pair is wrong."""
+        """The words' mean unfamiliarity, damped for short units, plus the chance that the best pair is wrong."""
         sums = np.add.reduceat(self._familiarity.take(sentences.rows, 0), sentences.starts)
         wording = np.where(sums[:, 1:], sums[:, :1] / (sentences.sizes + _DAMPING), WHOLLY_UNKNOWN)
         scores: Floats = sentences.by_unit(NUMPY, wording)[:, 0] + (1 - np.maximum.reduce(pairs, 1))
@@ -132,7 +132,8 @@ class Network:
     def _act_probability(self, pairs: Floats) -> Floats:
         """That of the best pair's act, with any concept."""
         acts = np.add.reduceat(pairs, self._act_starts, 1)
-        return acts[np.arange(len(pairs)), self._act_of.take(pairs.argmax(1))]
+        chosen: Floats = acts[np.arange(len(pairs)), self._act_of.take(pairs.argmax(1))]
+        return chosen
 
 
 def _familiarity(vocabulary: Vocabulary) -> Floats:
