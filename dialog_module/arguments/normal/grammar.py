@@ -41,7 +41,7 @@ _TIMES = {
     "SECONDS": "colon minute",
     "DIGITAL": f"""hour24:padded+two_digits colon minute:two_digits SECONDS? | hour:number colon minute:two_digits SECONDS?
         | HOUR dot? MINUTE | clock24:clock+padded | :clock | HOUR :oclock minute:minute/digit {_NO_HOUR}""",
-    "BY": ":fives | fives:fraction | minutes:number minutes",
+    "BY": ":fives+spoken | written:fives | fives:fraction | minutes:number minutes",
     "RELATIVE": f"""BY :way toward:toward? FACE {_NO_HOUR} | :toward FACE | minutes:half_past HOUR {_NO_HOUR}
         | FACE way:plus BY""",
     "CLOCK": f"""RELATIVE :oclock? | DIGITAL :oclock? | FACE :oclock? {_NO_HOUR} | hour:number :oclock
@@ -51,8 +51,8 @@ _TIMES = {
         | part:part/day_part at? about? CLOCK :meridiem? | zero hour24:digit MINUTE military? :meridiem?
         | minutes:number :way FACE :meridiem? part:part/day_part? | :hour minute:digit :meridiem
         | DIGITAL oclock:military""",
-    "FIND_TIME": """TIME | bound:bound/strict/until about? end:TIME | from? end:TIME bound:bound_after
-        | between about? first:TIME and about? last:TIME | :from? first:TIME to/dash about? last:TIME""",
+    "FIND_TIME": """TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME | from? end:TIME bound:bound_after
+        | :between about? first:TIME and about? last:TIME | :from? first:TIME to/dash about? last:TIME""",
     "READ_TIME": """FIND_TIME | LOOSE_TIME | bound:bound/strict/until at? about? end:LOOSE_TIME | edge? in? alone:part/day_part
         | between/from? first:LOOSE_TIME and/to/dash last:LOOSE_TIME | between first:TIME last:TIME
         | alone:part/day_part FIND_TIME | vague:bound/strict occasion/day_part | vague:edge TIME""",
@@ -63,7 +63,7 @@ _DATES = {
     "YEARS": "years:which years | years years:which_after",
     "YEAR": f"comma? of/in? :year {_NO_DAY} | :century+spoken short_year:two_digits+spoken {_NO_DAY} | of/in? YEARS",
     "MONTH": ":month YEAR? | month_which:which :month | MONTHS",
-    "NTH": f"day:ordinal !option | :day+definite {_NO_DAY} !number",
+    "NTH": f"day:ordinal !option/unit/weekend | :day+definite {_NO_DAY} !number",
     "CALENDAR": f"""day:ordinal of/in? MONTH | :day dash? of? :month !ordinal YEAR? | :day of MONTHS
         | :month dash? day:ordinal YEAR? | :month dash? :day {_NO_DAY} YEAR? | which :month NTH
         | day:ordinal month:ordinal_month YEAR? | NUMERIC""",

@@ -18,9 +18,10 @@ USUAL_HOURS = {
     "afternoon": "12:00/18:59",
     "evening": "16:00/23:59",
     "night": "18:00/03:59",
-    "outing": "11:00/22:59",
+    "outing": "11:00/23:59",
     "office": "07:00/17:59",
 }
+PLACES = frozenset(("outing", "office"))  # which say less than a part of the day does
 _WHOLE_DAY = frozenset(("hour24", "clock24", "named"))
 _DAY = 24 * 60
 _HALF_DAY = 12 * 60
@@ -40,6 +41,9 @@ def time(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meaning 
         said = (usual, *said)
     if "first" in fields:
         return _range(fields["first"], fields["last"], said, hours)
+    if fields.get("way") == -1 and fields.get("written", 12) < fields.get("hour", 0) <= 12:  # "5 to 7" is not 6:55
+        last = {name: value for name, value in fields.items() if name not in ("written", "way")}
+        return _range({"hour": fields["written"]}, last, said, hours)
     if "end" in fields:
         return _bound(fields.get("bound") == "after", _point(fields["end"], said, hours))
     return _point(fields, said, hours)
@@ -74,7 +78,8 @@ def _point(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meanin
     hour = fields.get("hour24", fields.get("hour", fields.get("named")))
     hour, minute = divmod(fields.get("clock24", fields.get("clock", 100 * (hour or 0))), 100)
     minute += fields.get("minute", 0)
-    offset = fields.get("fives", fields.get("minutes", 0)) * fields.get("way", 1) + fields.get("toward", 60) - 60
+    by = fields.get("fives") or fields.get("written") or fields.get("minutes", 0)
+    offset = by * fields.get("way", 1) + fields.get("toward", 60) - 60
     if hour > 24 or minute > 59 or abs(offset) > 59:
         return impossible()
     minutes = hour * 60 + minute + offset

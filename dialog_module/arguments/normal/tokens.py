@@ -96,6 +96,9 @@ class Lexicon:
     def phrases_with(self, roles: frozenset[str]) -> list[tuple[str, ...]]:
         return [pieces for pieces, entry in self._entries.items() if not entry.roles.isdisjoint(roles)]
 
+    def knows(self, word: str) -> bool:
+        return word in self._spoken.common or word in self._longest or self._word(word)[0] is not OTHER
+
     def tokens(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         previous, reached, lead = OTHER, 0, -1

@@ -1,0 +1,53 @@
+"""What a unit's words tell the memory, beside its arguments."""
+
+from msgspec import Struct
+
+from dialog_module.arguments.mentions import Mention
+from dialog_module.arguments.normal.times import PLACES
+from dialog_module.arguments.normal.tokens import Token
+from dialog_module.protocol.messages import Argument
+
+MAX_CHOICE = 6
+
+
+class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """`hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
+
+    `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
+    that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
+    """
+
+    hours: str = ""
+    choice: str = ""
+    change: bool = False
+    taken_back: tuple[Argument, ...] = ()
+
+
+NO_CUES = Cues()
+
+
+def hours_in(tokens: list[Token], mentions: list[Mention], refused: set[int]) -> str:
+    """A part of the day says more than a place does. Two different ones say nothing."""
+    own = {at for m in mentions if m.kind != "date" or m.negated for at in range(m.first, m.stop)}
+    found = set()
+    for at, token in enumerate(tokens):
+        name = token.values.get("occasion") or token.values.get("part") or token.values.get("day_part")
+        before = tokens[at - 1].roles if at else frozenset()
+        counted = "unit" in token.roles and before.isdisjoint(("weekday", "from_today"))  # "per night"
+        if name and at not in own and at not in refused and "not" not in before and not counted:
+            found.add(str(name))
+    found = found - PLACES or found
+    return found.pop() if len(found) == 1 else ""
+
+
+def choice_in(tokens: list[Token]) -> tuple[str, int]:
+    """The choice and its token's place. That is -1 unless a word such as "one" follows, which rules out a date."""
+    for at, token in enumerate(tokens):
+        choice = token.values.get("choice") or token.values.get("ordinal")
+        if choice and (isinstance(choice, str) or choice <= MAX_CHOICE):
+            following = tokens[at + 1].roles if at + 1 < len(tokens) else frozenset()
+            if "option" in following:
+                return str(choice), at
+            if "definite" in token.roles and following.isdisjoint(("of", "month", "weekday", "unit", "weekend")):
+                return str(choice), -1
+    return "", -1
