@@ -1,29 +1,10 @@
-"""What a unit's words tell the memory, beside its arguments."""
-
-from msgspec import Struct
+"""Finds the words that tell the memory which half of the day is meant, or which of several offers."""
 
 from dialog_module.arguments.mentions import Mention
 from dialog_module.arguments.normal.times import PLACES
 from dialog_module.arguments.normal.tokens import Token
-from dialog_module.protocol.messages import Argument
 
 MAX_CHOICE = 6
-
-
-class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
-    """`hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
-
-    `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
-    that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
-    """
-
-    hours: str = ""
-    choice: str = ""
-    change: bool = False
-    taken_back: tuple[Argument, ...] = ()
-
-
-NO_CUES = Cues()
 
 
 def hours_in(tokens: list[Token], mentions: list[Mention], refused: set[int]) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from dialog_module.arguments.cues import NO_CUES, Cues, choice_in, hours_in
+from dialog_module.arguments.cues import choice_in, hours_in
 from dialog_module.arguments.mentions import Mention, Names, settle
 from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.tokens import Token, lexicon
@@ -19,10 +19,11 @@ from dialog_module.arguments.repairs import mark_negation, mark_repairs
 from dialog_module.languages import language
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
+from dialog_module.units.unit import NO_CUES, Cues
 from dialog_module.units.words import words
 
-# What an act does with the days and times in it: puts them forward, turns them down, or neither.
-Stance = Literal["for", "against", "neither"]
+# What an act does with the days and times in it: only the first two give reason to look for missed ones.
+Stance = Literal["offers", "states", "refuses", "other"]
 Mended = tuple[tuple[Argument, ...], Cues]
 
 CACHED_CHARACTERS = 200
@@ -79,14 +80,14 @@ class Mender:
         code, tokens = self._tokens(text)
         choice, chosen_at = choice_in(tokens)
         marked, kept = self._mentions(tokens, tagged, chosen_at)
-        mentions = settle(tokens, marked, self._names, stance != "neither")
+        mentions = settle(tokens, marked, self._names, stance in ("offers", "states"))
         mentions = [mention for mention in mentions if mention.span or mention.first != chosen_at]
         roles = frozenset().union(*[token.roles for token in tokens])
-        refused = set() if roles.isdisjoint(("not", "refusal", "engaged")) else mark_negation(tokens, mentions)
+        refused = set() if roles.isdisjoint(("not", "refusal", "engaged")) else mark_negation(tokens, mentions, stance == "offers")
         if len(mentions) > 1 or "repair" in roles:
             _add_corrections(tokens, mentions)
             mark_repairs(tokens, mentions, _after_fillers(text, tokens, mentions, language(code).fillers))
-        if stance == "against" and not any(mention.negated for mention in mentions):
+        if stance == "refuses" and not any(mention.negated for mention in mentions):
             refused = set(range(len(tokens)))
             for mention in mentions:
                 mention.negated = mention.kind in ("date", "time")
@@ -134,10 +135,10 @@ class Mender:
         normal = None
         if mention.unit_follows:
             whole = parse(mention.kind, text[start:end], None, Setting(self._languages))
-            normal = whole and whole.normal
+            normal = whole.normal if whole else None
         if mention.span:
             before, after = text[mention.span[0] : first.lead], text[end : mention.span[1]]
-            start = first.lead if words(before) else mention.span[0]
+            start = start if words(before) else mention.span[0]
             end = end if words(after) else mention.span[1]
         if text[end - 2 : end + 1].lower() == ".m.":
             end += 1

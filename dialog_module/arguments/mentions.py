@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -21,6 +22,7 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "count": frozenset(("people", "party")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
+_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(*PROOFS.values())
 _WHEN = ("date", "time")
 
 
@@ -57,14 +59,24 @@ def settle(tokens: list[Token], tagged: list[Mention], names: Names, propose: bo
     taken: set[int] = set()
     for _, _, first, stop, kind in sorted(_expressions(tokens)):
         if taken.isdisjoint(range(first, stop)):
+            if kind == "date" and any(_is_stay(tokens, at, "nights") for at in range(first, stop - 1)):
+                continue
             found = Mention(names.only.get(kind, ""), kind, first, stop)
             under = [mention for mention in tagged if mention.first < stop and first < mention.stop]
             if _mends(tokens, found, under, names) if under else propose and _is_proven(tokens, found):
                 taken.update(range(found.first, found.stop))
                 settled.append(found)
-    settled += [m for m in tagged if m.readable and taken.isdisjoint(range(m.first, m.stop))]
+    for mention in tagged:
+        left = [at for at in range(mention.first, mention.stop) if at not in taken]
+        if mention.readable:
+            stands = len(left) == mention.stop - mention.first
+        else:  # words that may change its meaning must not be cut off, though it then has no normal value
+            stands = any(not tokens[at].roles.isdisjoint(_TELLING) for at in left)
+        if stands:
+            settled = [other for other in settled if not (other.first < mention.stop and mention.first < other.stop)]
+            settled.append(mention)
     settled.sort(key=lambda mention: mention.first)
-    for before, mention in zip(settled, settled[1:], strict=False):
+    for before, mention in pairwise(settled):
         if mention.name == before.name and mention.first == before.stop + 1 and _is(tokens[before.stop], "to", "dash"):
             if any(_is(token, "change") for token in tokens[: before.first]):
                 before.taken_back = True  # "move it from Friday to Monday"
@@ -102,11 +114,15 @@ def _mends(tokens: list[Token], found: Mention, under: list[Mention], names: Nam
         found.name, found.span = own[0].name, own[0].span
         return True
     for mention in under:
+        if mention.kind == "duration" and found.kind == "date" and _is_stay(tokens, mention.stop - 1, "days"):
+            return False
         inside = found.first <= mention.first and mention.stop <= found.stop
         covers = mention.first <= found.first and found.stop <= mention.stop
         if mention.kind == "text" or (mention.readable and (covers or not (inside or mention in own))):
             return False
     proven = _is_proven(tokens, found)
+    if len(under) > len(own) and any(_is(token, "party") for token in tokens[found.first : found.stop]):
+        return False  # "a table for seven" may well be a time
     if not own:
         if not found.name and found.kind in _WHEN and under[0].kind in _WHEN:
             found.name = under[0].name
@@ -122,7 +138,9 @@ def _mends(tokens: list[Token], found: Mention, under: list[Mention], names: Nam
 def _is_two_values(tokens: list[Token], found: Mention, own: list[Mention], names: Names) -> bool:
     """A range is two values if the model has a name for its end, or if a value is changed from one to the other."""
     inner = range(found.first + 1, found.stop)
-    joints = [at for at in inner if _is(tokens[at], "to", "dash", "and") and all(not m.first <= at < m.stop for m in own)]
+    joints = [
+        at for at in inner if _is(tokens[at], "to", "dash", "and") and all(not m.first <= at < m.stop for m in own)
+    ]
     if not joints or (found.kind == "time" and _is(tokens[found.first], "between")):
         return False
     if len({mention.name for mention in own}) > 1:
@@ -164,6 +182,11 @@ def _narrowed(tokens: list[Token], mention: Mention) -> Mention:
         mention.first += _is(tokens[mention.first], "party")
         mention.stop = mention.first + 1
     return mention
+
+
+def _is_stay(tokens: list[Token], at: int, unit: str) -> bool:
+    """ "Two nights from Friday" starts on Friday."""
+    return at + 1 < len(tokens) and _is(tokens[at], unit) and _is(tokens[at + 1], "from")
 
 
 def _is(token: Token, *roles: str) -> bool:

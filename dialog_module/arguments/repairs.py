@@ -6,6 +6,7 @@ from dialog_module.arguments.mentions import Mention
 from dialog_module.arguments.normal.tokens import Token
 
 MAX_REPAIR = 8  # tokens between a value and the one that corrects it
+MAX_REFUSAL = 2  # unknown words between a refusal and its value
 _SMALL = frozenset(("at", "on", "in", "for", "to", "from", "about", "a"))
 _JOINING = _SMALL | {"and", "or", "comma"}
 _WHEN = ("date", "time")
@@ -31,22 +32,38 @@ def mark_repairs(tokens: list[Token], mentions: list[Mention], filled: set[int])
         mentions[-1].taken_back |= len(mentions) == 1 or mentions[-2].stop + 1 < mentions[-1].first
 
 
-def mark_negation(tokens: list[Token], mentions: list[Mention]) -> set[int]:
-    """Also returns the places of the tokens in the clauses that refuse something."""
+def mark_negation(tokens: list[Token], mentions: list[Mention], offering: bool) -> set[int]:
+    """Also returns the places of the tokens in the clauses that refuse something.
+
+    In an offer, a weak word rules a value out only in favour of another: "ginge nicht auch acht Uhr" offers eight.
+    """
     inside = {at for mention in mentions for at in range(mention.first, mention.stop)}
+    refused = _mark_clauses(tokens, mentions, inside, set())
+    weak = {at for at, token in enumerate(tokens) if "weak" in token.roles} if offering else set()
+    if weak and {m.kind for m in mentions if m.negated}.isdisjoint(m.kind for m in mentions if not m.negated):
+        refused = _mark_clauses(tokens, mentions, inside, weak)
+    return refused
+
+
+def _mark_clauses(tokens: list[Token], mentions: list[Mention], inside: set[int], ignored: set[int]) -> set[int]:
     refused: set[int] = set()
     for clause in _clauses(tokens, inside):
         own = [mention for mention in mentions if mention.first in clause]
-        free = [at for at in clause if at not in inside]
-        governing = {at for mention in own if (at := _governor(tokens, mention, clause, inside)) is not None}
-        for before, mention in pairwise([None, *own]):
-            joined = before and before.negated and _goes_with(tokens, before, mention)
-            mention.negated = bool(joined) or _governor(tokens, mention, clause, inside) is not None
-        if any(_refuses(tokens, at, own) for at in free if at not in governing):
-            refused.update(clause)
-            for mention in own:
-                mention.negated |= mention.kind in _WHEN
+        governors = [_governor(tokens, mention, clause, inside) for mention in own]
+        free = [at for at in clause if at not in inside and at not in ignored and at not in governors]
+        refusals = [at for at in free if _refuses(tokens, at, clause)]
+        refused.update(clause if refusals else ())
+        for mention, governor in zip(own, governors, strict=True):
+            near = mention.kind in _WHEN and any(_is_near(tokens, at, mention, inside) for at in refusals)
+            mention.negated = near or (governor is not None and governor not in ignored)
+        for before, mention in pairwise(own):
+            mention.negated |= before.negated and _goes_with(tokens, before, mention)
     return refused
+
+
+def _is_near(tokens: list[Token], at: int, mention: Mention, inside: set[int]) -> bool:
+    between = range(at + 1, mention.first) if at < mention.first else range(mention.stop, at)
+    return len(between) < 20 and sum("other" in tokens[i].roles and i not in inside for i in between) <= MAX_REFUSAL
 
 
 def _clauses(tokens: list[Token], inside: set[int]) -> list[range]:
@@ -77,13 +94,11 @@ def _goes_with(tokens: list[Token], before: Mention, mention: Mention) -> bool:
     return before.kind in _WHEN and mention.kind in _WHEN and _only(gap, _SMALL)
 
 
-def _refuses(tokens: list[Token], at: int, own: list[Mention]) -> bool:
-    """ "I have a meeting at three" rules three out, and "I have one at three" offers it."""
-    roles = tokens[at].roles
-    if "engaged" in roles:
-        stop = next((mention.first for mention in own if mention.first > at), len(tokens))
-        return any("commitment" in token.roles for token in tokens[at + 1 : stop])
-    return "refusal" in roles
+def _refuses(tokens: list[Token], at: int, clause: range) -> bool:
+    """A commitment refuses if the speaker says that they have it: "I've got the dentist at three"."""
+    if "commitment" in tokens[at].roles:
+        return any("engaged" in token.roles for token in tokens[max(at - 5, clause.start) : at])
+    return "refusal" in tokens[at].roles
 
 
 def _only(tokens: list[Token], roles: frozenset[str]) -> bool:

@@ -73,12 +73,12 @@ class Answers:
             after.memory, after.history = before.memory, before.history
         else:
             after.memory, arguments, doubts = model.tracker.update(
-                before.memory, speaker, act, concept, arguments, session.date
+                before.memory, speaker, act, concept, arguments, session.date, analysis.cues
             )
             after.history = model.predictor.extend(before.history, act, role)
             if session.owner is not None:
                 model.predictor.learn(self._owners[session.owner][session.model_name], before.history, act)
-        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain)
+        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain, analysis.cues)
         session.units.append(unit)
         after.watch, alerts = model.alerts.observe(before.watch, unit)
         event = out.Act(
@@ -145,8 +145,9 @@ class Answers:
         verdicts = Counter(unit.verdict for unit in units)
         counts = out.Counts(len(units), verdicts["deviation"], verdicts["reset"], sum(u.uncertain for u in units))
         agreed, tree = model.tracker.agreed(context.memory), plan(model.definition, units)
+        matters = model.tracker.matters(context.memory)
         self.events.append(
-            out.Summary(session.id, reason, agreed, tree, counts, session.date, generation=session.generation)
+            out.Summary(session.id, reason, agreed, tree, counts, session.date, matters, generation=session.generation)
         )
 
     def finish(self) -> list[out.Event]:

@@ -100,7 +100,7 @@ class Engine:
         return State(
             session.id, session.model_name, context.unit, context.position.state,
             plan(model.definition, session.units), values, questions, model.tracker.agreed(context.memory),
-            session.generation, session.owner, session.date,
+            session.generation, session.owner, session.date, model.tracker.matters(context.memory),
         )  # fmt: skip
 
     def _begin(self, now: float, today: datetime.date | None) -> None:

@@ -4,8 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dialog_module.arguments.normal.meaning import compatible
 from dialog_module.memory.moves import Move
-from dialog_module.memory.negotiation import Memory, Mention, Offer
+from dialog_module.memory.rules import PUTS_FORWARD, Turn
+from dialog_module.memory.state import Memory, Mention, Offer
 
 
 class Doubt(Struct, frozen=True, gc=False):
@@ -16,14 +18,15 @@ class Doubt(Struct, frozen=True, gc=False):
     candidates: list[str]
 
 
-def conflicts(memory: Memory, moves: frozenset[Move], said: Offer, ends: dict[str, str]) -> list[Doubt]:
+def conflicts(memory: Memory, turn: Turn, ends: dict[str, str]) -> list[Doubt]:
     """A change that is announced as one is no conflict, nor is one that is already on the table."""
+    announced = turn.cues.change or turn.ruled_out or not turn.moves.isdisjoint(("reject", "negate", "fail", "cancel"))
     doubts = []
-    for name, values in said.items():
-        start = range_start(memory, ends[name], said) if name in ends and values[0].scale == "normal" else None
+    for name, values in turn.said.items():
+        start = range_start(memory, ends[name], turn.said) if name in ends and values[0].form == "normal" else None
         if start and values[0].key < start:
             doubts.append(Doubt("conflict", name, [start, values[0].shown]))
-        elif name in memory.current and name not in memory.table and moves.isdisjoint(("reject", "cancel")):
+        elif name in memory.current and name not in memory.table and not announced:
             old = memory.agreed[name][0]
             if all(_differ(old, value) for value in values):
                 doubts.append(Doubt("conflict", name, [old.shown, *(value.shown for value in values)]))
@@ -32,25 +35,37 @@ def conflicts(memory: Memory, moves: frozenset[Move], said: Offer, ends: dict[st
 
 def range_start(memory: Memory, name: str, said: Offer) -> str | None:
     """The day that this argument stands at in the present matter, if it is known."""
-    values = said.get(name) or memory.table.get(name) or (memory.agreed[name] if name in memory.current else None)
-    return values[0].key if values and len(values) == 1 and values[0].scale == "normal" else None
+    values = said.get(name) or memory.table.get(name) or (memory.agreed[name] if name in memory.current else ())
+    return values[0].key if len(values) == 1 and (values[0].kind, values[0].form) == ("date", "normal") else None
 
 
 def without_agreement(memory: Memory, moves: frozenset[Move], doubts: list[Doubt]) -> frozenset[Move]:
     """An impossible value agrees to nothing, and a yes to it is no yes to the value that it was to replace."""
-    if "propose" in moves:
+    if not moves.isdisjoint(PUTS_FORWARD):
         doubted = {doubt.argument for doubt in doubts if doubt.reason == "impossible"}
         memory.table = {name: values for name, values in memory.table.items() if name not in doubted}
-        return moves - {"accept", "reject"}
-    return moves - {"accept"}
+        return moves - {"accept", "affirm", "reject"}
+    return moves - {"accept", "affirm"}
 
 
 def _differ(old: Mention, new: Mention) -> bool:
-    if old.key == new.key or not old.scale or old.scale != new.scale:
+    if compatible(old, new) or not old.form:
         return False
-    return old.kind != "text" or not _may_shorten(*sorted((old.key, new.key), key=len))
+    if old.form != new.form:
+        return {old.form, new.form} <= {"normal", "interval"}
+    return old.kind != "text" or not _may_shorten(*sorted((old.key.split(), new.key.split()), key=_letters))
 
 
-def _may_shorten(short: str, long: str) -> bool:
-    """As "Vegas", "Philly" and "NYC" do."""
-    return short in long or short[:3] == long[:3] or (len(short) <= 3 and short[0] == long[0])
+def _letters(name: list[str]) -> int:
+    return sum(map(len, name))
+
+
+def _may_shorten(short: list[str], long: list[str]) -> bool:
+    """As "Vegas", "San Fran", "NYC" and "Philly" do. Another word after the same first one is another name."""
+    letters, initials = "".join(short), "".join(word[0] for word in long)
+    if len(long) > 1 and len(letters) <= len(long) + 1 and letters.startswith(initials):
+        return True
+    if len(short) == 1 and len(stem := letters.rstrip("y")) > 3 and stem != letters and long[0].startswith(stem[:4]):
+        return True
+    rest = iter(long)
+    return all(any(word.startswith(part) for word in rest) for part in short)

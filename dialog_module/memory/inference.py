@@ -7,7 +7,7 @@ import datetime
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from dialog_module.arguments.normal.reading import Kind
+from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.values import CLOCK, parse
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.languages import detect
@@ -27,8 +27,8 @@ _BY_VALUE: tuple[Kind, ...] = ("date", "time", "duration", "price")
 def infer_moves(train: Sequence[Dialogue], labels: Labels) -> Moves:
     named = {part: set(names.moves_of(part)) for act in labels.acts for part in parts(act)}
     counts = _count(train, named)
-    any_proposes = any(moves == {"propose"} for moves in named.values())
-    moves = {part: _moves(part, named[part], counts[part], any_proposes) for part in sorted(named)}
+    known = {frozenset(moves) for moves in named.values()}
+    moves = {part: _moves(part, named[part], counts[part], known) for part in sorted(named)}
     arguments: defaultdict[str, list[Argument]] = defaultdict(list)
     for dialogue in train:
         for unit in dialogue.units:
@@ -37,13 +37,16 @@ def infer_moves(train: Sequence[Dialogue], labels: Labels) -> Moves:
     kinds = {name: _kind(name, arguments[name]) for name in sorted(arguments)}
     times = [argument for name, kind in kinds.items() if kind == "time" for argument in arguments[name]]
     acts = {move: tuple(part for part in moves if move in moves[part]) for move in MOVES}
-    return Moves(acts, kinds, _ends(kinds), _hours(times), detect(u.text for d in train for u in d.units))
+    units = [unit for dialogue in train for unit in dialogue.units]
+    return Moves(
+        acts, kinds, _ends(kinds), _hours(times), detect(u.text for u in units), _topics(units, acts["open"]), 2
+    )
 
 
 def _count(train: Sequence[Dialogue], named: dict[str, set[Move]]) -> defaultdict[str, Counter[str]]:
     """What happens in and after each act, counted where it is not part of a compound."""
-    answers = {part for part, moves in named.items() if moves & {"accept", "reject"}}
-    accepts = {part for part, moves in named.items() if "accept" in moves}
+    answers = {part for part, moves in named.items() if moves & {"accept", "reject", "affirm", "negate"}}
+    accepts = {part for part, moves in named.items() if moves & {"accept", "affirm"}}
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for dialogue in train:
         values = [_values(unit) for unit in dialogue.units]
@@ -73,21 +76,28 @@ def _values(unit: Unit) -> set[tuple[str, str]]:
     return {(argument.name, argument.normal or argument.value.casefold()) for argument in unit.arguments or ()}
 
 
-def _moves(act: str, named: set[Move], count: Counter[str], any_proposes: bool) -> set[Move]:
+def _moves(act: str, named: set[Move], count: Counter[str], known: set[frozenset[Move]]) -> set[Move]:
+    """`known` are the moves that the names of all acts suggest. Where one books, a client talks to an agent."""
+
     def mostly(event: str, among: str, share: float) -> bool:
         return count[among] >= ENOUGH and count[event] >= share * count[among]
 
     moves = set(named)
+    if {"book"} in known:
+        if names.reads_back(act):
+            return {"check"}
+        if moves <= {"ask", "negate", "affirm"} and (names.informs(act) or names.requests(act) or "negate" in moves):
+            return moves | {"state"}
     # A "confirm" that reads values back and waits for a yes or a no proposes them; one that sums up accepts them.
     awaits_answer = mostly("answered", "with values", 0.7) or mostly("with new values", "with values", 0.7)
     if "accept" in moves and mostly("with values", "units", 0.8) and awaits_answer:
-        return {"propose"}
+        return {"check"}
     if not moves and mostly("questions", "units", 0.6):
         moves.add("ask")
-    if moves <= {"ask", "reject"} and not names.clarifies(act):
+    if moves <= {"ask", "reject", "negate"} and not names.clarifies(act):
         informs = names.informs(act) and not moves
         taken_up = mostly("taken up", "with new values", 0.4 if informs else 0.6)
-        if taken_up or (informs and not any_proposes):
+        if taken_up or (informs and {"propose"} not in known):
             moves.add("propose")
     return moves
 
@@ -112,17 +122,28 @@ def _kind(name: str, arguments: list[Argument]) -> Kind:
 
 
 def _ends(kinds: dict[str, Kind]) -> dict[str, str]:
-    dates = [name for name, kind in kinds.items() if kind == "date"]
-    starts = [name for name in dates if not names.ends_range(name)]
-    return {name: starts[0] for name in dates if name not in starts} if len(starts) == 1 else {}
+    ends = {}
+    for when in ("date", "time"):
+        own = [name for name, kind in kinds.items() if kind == when]
+        starts = [name for name in own if not names.ends_range(name)]
+        ends |= {name: starts[0] for name in own if name not in starts and len(starts) == 1}
+    return ends
+
+
+def _topics(units: list[Unit], opening: tuple[str, ...]) -> tuple[str, ...]:
+    """The concepts that units often have which open a matter and name no value."""
+    opened = [unit for unit in units if not set(opening).isdisjoint(parts(unit.act or ""))]
+    uses = Counter(part for unit in opened for part in parts(unit.concept))
+    alone = Counter(unit.concept for unit in opened if not unit.arguments)
+    return tuple(sorted(part for part in uses if alone[part] >= max(ENOUGH, 0.1 * uses[part])))
 
 
 def _hours(arguments: list[Argument]) -> tuple[str, str] | None:
     """The hours in which all but the rarest of the corpus's certain times lie, with an hour to spare on each side."""
     times: list[str] = []
     for (value, normal), count in Counter((argument.value, argument.normal) for argument in arguments).items():
-        if normal is None and (reading := parse("time", value)):
-            normal = reading.normal
+        if normal is None and (meaning := parse("time", value)):
+            normal = meaning.normal
         times += [normal] * count if normal and CLOCK.fullmatch(normal) else []
     if len(times) < ENOUGH_TIMES:
         return None

@@ -5,30 +5,40 @@ The first pattern that fits decides. A name that fits none means nothing, so opa
 
 import re
 
-from dialog_module.arguments.normal.numbers import plain
-from dialog_module.arguments.normal.reading import Kind
+from dialog_module.arguments.normal.meaning import Kind
+from dialog_module.languages import language
 from dialog_module.memory.moves import Move
+from dialog_module.units.words import fold
 
 _ASKS = r"\b(req|ask|query|question|elicit|check\b|auffor|bitte|erfrag)|frage"
 _REJECTS = r"\b(reject|negat(e|ion)|deny|denial|declin|refus|disagree|disconfirm|ablehn|absage|vernein|widerspr)"
 _REASONS = r"\b(reason|expla|justif|motivat|grund\b|begruend|erklaer)"
+_ACCEPTS = r"(accept|affirm|agree|approv|select|confirm|akzept|annahme|annehm|zustimm|zusage|bejah|bestaetig)"
+_SUCCEEDS = r"(succe|booked|erfolg|gebucht)"
+_NOT = r"\b(not|no|non|never|cannot|can ?t|do ?n ?t|un|dis|nicht|kein\w*|un(?=\w))"
 _ACTS: list[tuple[str, tuple[Move, ...]]] = [
-    (rf"(?=.*({_ASKS})).*(alts?\b|alternativ)", ("reject",)),
+    (rf"(?=.*({_ASKS})).*(alts?\b|alternativ)", ("reject", "state")),
     (rf"(?=.*({_ASKS})).*(comment\b(?! underst)|statement|stellung|assess|opinion|confirm|verif)", ("ask", "propose")),
     (_ASKS, ("ask",)),
+    (rf"{_NOT} ?(reject|declin|refus|ablehn|fail|cancel)|\b(maybe|unsure|perhaps|vielleicht)", ()),
+    (rf"{_NOT} ?{_ACCEPTS}|{_ACCEPTS}\w* (not|no|nicht|negativ\w*|false)\b", ("reject",)),
+    (rf"{_NOT} ?({_SUCCEEDS}|offer|book|availab|help|match|result)|\b(fail|fehlschlag|misserfolg)", ("fail",)),
     (rf"(?=.*({_REJECTS})).*({_REASONS})", ("reject", "reason")),
-    (rf"{_REJECTS}|^(no|nein)$|(feedback|reply|answer|antwort|rueckmeldung) (negativ|no?\b|nein)", ("reject",)),
+    (r"\b(negate|deny|vernein)|^(no|nein)$|(reply|answer|antwort) (no?\b|nein)", ("negate",)),
+    (rf"{_REJECTS}|(feedback|reply|answer|antwort|rueckmeldung) (negativ|no\b)", ("reject",)),
     (r"\b(exclu|ausschl)", ("exclude",)),
-    (r"\b(fail|cancel|cant ?help|no ?(offer|book)|unavailab|storn|fehlschlag)", ("cancel",)),
-    (r"\b(accept|affirm|agree|approv|select|success|akzept|annahme|annehm|zustimm|zusage|bejah|erfolg)", ("accept",)),
-    (r"^(yes|ja)$|(feedback|reply|answer|antwort|rueckmeldung) (positiv|y\b|yes|ja\b)", ("accept",)),
-    (r"\b(conf\b|confirm|verif|bestaetig)", ("accept",)),
+    (r"\b(cancel|withdraw|storn)", ("cancel",)),
+    (rf"\b{_SUCCEEDS}", ("book",)),
+    (r"\b(affirm|bejah)|^(yes|ja)$|(reply|answer|antwort) (y\b|yes|ja\b)", ("affirm",)),
+    (rf"\b({_ACCEPTS}|conf\b|verif)|(feedback|reply|answer|antwort|rueckmeldung) (positiv|yes)", ("accept",)),
     (_REASONS, ("reason",)),
-    (r"\b(offer|suggest) intent", ("ask",)),
+    (r"\b(offer|suggest) intent", ("check", "ask")),
+    (r"\binform intent\b", ("open", "state")),
     (r"\b(init|restart|new topic|eroeffn)|\bintent\b", ("open",)),
     (r"\b(suggest|propos|offer|recommend|counter|angebot|anbiet|empfehl)|vorschl", ("propose",)),
-    (r"\b(backchannel|deliberat|stall|hold|filler|fragment|deviat|digress|abweich|ueberleg|polite)", ("aside",)),
-    (r"\b(greet|hello|(good)?bye|thank|begruess|verabschied|dank)", ("aside",)),
+    (r"\b((good)?bye|farewell|verabschied)", ("close", "aside")),
+    (r"\b(backchannel|acknowledg|deliberat|stall|hold|wait|filler|fragment|deviat|digress|no tag)", ("aside",)),
+    (r"\b(abweich|ueberleg|polite|apolog|greet|hello|thank|begruess|dank)", ("aside",)),
 ]
 _KINDS: list[tuple[str, Kind]] = [
     (r"\b(duration|length|nights|days|hours|minutes|naechte|tage)\b|dauer\b", "duration"),
@@ -38,6 +48,7 @@ _KINDS: list[tuple[str, Kind]] = [
     (r"\b(count|quantity|num|number of|people|persons|guests|passengers|party size|personen|menge)\b|anzahl", "count"),
 ]
 _ENDS = r"\b(end|ende|return|out|until|to|last|dropoff|bis)\b|\b(end|rueck|abreise)"
+_UMLAUTS = str.maketrans(language("de").respellings)
 
 
 def moves_of(act: str) -> tuple[Move, ...]:
@@ -54,6 +65,15 @@ def informs(act: str) -> bool:
     return bool(re.search(r"\b(inform|statement|mitteil|angabe|aussage)", _words(act)))
 
 
+def requests(act: str) -> bool:
+    """Whether the act is a plain question, in which a client may well name a wish."""
+    return _words(act) in ("request", "question", "frage")
+
+
+def reads_back(act: str) -> bool:
+    return bool(re.fullmatch(r"(expl |impl )?(conf|confirm|read back|verify)", _words(act)))
+
+
 def clarifies(act: str) -> bool:
     return bool(re.search(r"clarif|klaer", _words(act)))
 
@@ -68,4 +88,4 @@ def ends_range(argument: str) -> bool:
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    return " ".join(re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).translate(_UMLAUTS)))

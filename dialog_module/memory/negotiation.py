@@ -1,246 +1,220 @@
-"""What proposing, accepting and rejecting do to a session's memory.
+"""What proposing, accepting and rejecting do to a session's memory. Nobody agrees with themselves."""
 
-A function here changes only the `Memory` that it is given, which the tracker has just copied. The tables inside are
-shared between copies, so they are replaced and never changed. Nobody agrees with themselves.
-"""
-
-from msgspec import Struct
 from msgspec.structs import replace
 
-from dialog_module.memory.moves import Move
-
-MAX_NAMES = 64
-MAX_OFFERS = 6
-_PROPOSE = frozenset(("propose",))
+from dialog_module.arguments.normal.meaning import refines
+from dialog_module.memory.matters import present, take_back
+from dialog_module.memory.state import WHEN, Memory, Mention, Offer, Values, among, bounded, has, settle, shelve
 
 
-class Mention(Struct, frozen=True, gc=False, array_like=True):
-    """A value that someone named. `shown` is its normal value, else as spoken; `key` and `scale` are its reading's.
-
-    `echoed` says that a second speaker has put it forward too.
-    """
-
-    value: str
-    shown: str
-    key: str
-    scale: str
-    kind: str
-    speaker: str
-    unit: int
-    echoed: bool = False
-
-
-Offer = dict[str, tuple[Mention, ...]]  # several values of one argument are a choice
-
-
-class Memory(Struct, gc=False, array_like=True):
-    """One session's memory. Once the tracker has returned it, it never changes.
-
-    `table` is the open proposal, which awaits an answer to `proposer` unless that is None. `earlier` are the offers
-    that were turned down or replaced, latest first. `spared` is a day that fell with its offer, but was not itself
-    turned down. `recent` are the arguments that `closer` has just agreed to, and `current` all that were agreed in the
-    present matter. `dates` and `times` are the anchors of those said, latest first. `objector` has just turned the
-    proposal down by naming some other value ("I am away on the 14th"), and may yet accept it in the same breath.
-    """
-
-    table: Offer = {}
-    proposer: str | None = None
-    agreed: Offer = {}
-    earlier: tuple[Offer, ...] = ()
-    spared: Offer = {}
-    recent: tuple[str, ...] = ()
-    closer: str = ""
-    current: tuple[str, ...] = ()
-    dates: tuple[str, ...] = ()
-    times: tuple[str, ...] = ()
-    objector: str | None = None
-
-
-def play(memory: Memory, moves: frozenset[Move], speaker: str, said: Offer) -> None:
-    """A compound act first answers what came before, and then proposes."""
-    proposes = "propose" in moves
-    named = {} if proposes or "reason" in moves else said
-    if memory.objector == speaker and speaker and "accept" in moves:
-        memory.table, memory.proposer = memory.earlier[0], ""
-    memory.objector = None
-    if "cancel" in moves:
-        undone = _cancel(memory)
-        if proposes:  # "not at ten, but at eleven" offers the rest again
-            memory.table = undone | memory.table
-    if "reject" in moves or "exclude" in moves:
-        _turn_down(memory, moves, speaker, said, named)
-    elif "accept" in moves:
-        _agree(memory, speaker, said if proposes else {}, named)
-    elif memory.recent and (proposes or "open" in moves or ("ask" in moves and speaker != memory.closer)):
-        memory.recent = ()
-    if "open" in moves:
-        memory.current = ()
-    if proposes and said:
-        _propose(memory, speaker, said)
-    elif moves == _PROPOSE and memory.proposer is None:  # it changes something that has no value, and the rest stands
-        memory.proposer = speaker
-
-
-def _agree(memory: Memory, speaker: str, changed: Offer, named: Offer) -> None:
-    if speaker != memory.closer and not named:
-        memory.recent = ()
-    if named:
-        _accept_named(memory, speaker, named)
-    elif memory.table:
-        _accept(memory, speaker, changed)
-
-
-def _turn_down(memory: Memory, moves: frozenset[Move], speaker: str, said: Offer, named: Offer) -> None:
-    if "propose" in moves:  # a counter-proposal turns down only what it replaces
-        memory.recent, memory.proposer = (), None
-    elif not (named and _exclude(memory, named)) and "reject" in moves:
-        if memory.table:
-            _reject(memory, speaker)
-            memory.objector = speaker if named else None
-        elif not said:
-            _cancel(memory)
-
-
-def _propose(memory: Memory, speaker: str, said: Offer) -> None:
+def propose(memory: Memory, speaker: str, said: Offer) -> None:
     """Puts values on the table. What they do not replace stays, so "no, Thursday" keeps the time."""
     before = memory.table
     table = {**before, **said}
     replaced = False
     for name, values in said.items():
         if held := before.get(name):
-            if len(held) == len(values) == 1 and held[0].key == values[0].key:
-                table[name] = held if held[0].speaker == speaker else (replace(held[0], echoed=True),)
+            if len(values) == 1 and (same := _matching(held, values[0])) and len(held) == 1:
+                table[name] = (_restated(same, values[0]),)
                 continue
+            if len(values) == 1 and same:
+                table = _chosen(table | {name: held}, name, values) | said | {name: (_restated(same, values[0]),)}
             replaced = True
-        elif name in memory.current and len(values) == 1 and memory.agreed[name][0].key == values[0].key:
+        elif name in memory.current and len(values) == 1 and _repeats(memory, name, values[0]):
             del table[name]
             continue
-        if memory.earlier and values[0].kind == "date":
+        if memory.earlier and values[0].kind == "date" and not values[0].wish:
             table |= {n: v for n, v in _earlier(memory, name, values).items() if v[0].kind == "time" and n not in said}
     if memory.spared:
-        if _has(said, "time") and not _has(table, "date"):
+        if has(said, "time") and not has(table, "date"):
             table |= memory.spared
         memory.spared = {}
     if replaced:
-        _shelve(memory, before)
-    memory.table = _bounded(table)
-    memory.proposer = speaker
+        shelve(memory, before)
+    memory.table, memory.proposer, memory.answered = bounded(table), speaker, False
 
 
-def _accept(memory: Memory, speaker: str, changed: Offer) -> None:
-    """Agrees to the open proposal, but for a choice that is still open and the arguments being `changed`."""
+def accept(memory: Memory, speaker: str, changed: Offer) -> None:
+    """Agrees to the open proposal, but for a choice that is still open and the arguments being `changed`.
+
+    A wished-for day or time is agreed only along with one that was offered, so a mere search agrees to none.
+    """
     if memory.proposer is None:
         return
     theirs = memory.proposer != speaker or not speaker
+    single = {name: values[0] for name, values in memory.table.items() if len(values) == 1}
+    offered = [value for value in single.values() if not value.wish or (value.echoed and value.kind == "time")]
+    slot = any(value.kind in WHEN for value in offered)
     taken = {
-        name: values
-        for name, values in memory.table.items()
-        if len(values) == 1
-        and (theirs or values[0].speaker != speaker or values[0].echoed)
-        and (name not in changed or _among(changed[name], values))
+        name: (value,)
+        for name, value in single.items()
+        if (theirs or value.speaker != speaker or value.echoed)
+        and (name not in changed or among(changed[name], (value,)))
+        and (not value.wish or (offered and (value.kind not in WHEN or (slot and value.form != "interval"))))
     }
-    if taken:
-        memory.table = {name: values for name, values in memory.table.items() if name not in taken}
-        memory.agreed = _bounded(memory.agreed | taken)
-        memory.recent, memory.closer = tuple(taken), speaker
-        memory.current = tuple([name for name in memory.agreed if name in taken or name in memory.current])
+    if taken and (theirs or memory.client != speaker or any(value.speaker != speaker for value in offered)):
+        settle(memory, taken, speaker)
 
 
-def _accept_named(memory: Memory, speaker: str, said: Offer) -> None:
+def accept_named(memory: Memory, speaker: str, said: Offer) -> None:
     """Agrees to the offer that has these values, open or earlier. A value that nobody offered is a proposal."""
     for name, values in said.items():
-        if _among(values, memory.table.get(name, ())):
+        if among(values, memory.table.get(name, ())):
             memory.table = _chosen(memory.table, name, values)
             memory.proposer = memory.table[name][0].speaker if memory.proposer is None else memory.proposer
-        elif not _among(values, memory.agreed.get(name, ())) and (offer := _earlier(memory, name, values)):
-            _shelve(memory, memory.table)
-            memory.table, memory.proposer = offer, offer[name][0].speaker
-    new = {name: values for name, values in said.items() if not _among(values, memory.table.get(name, ()))}
-    if not any(name in memory.table and values[0].scale == memory.table[name][0].scale for name, values in new.items()):
-        _accept(memory, speaker, {})  # a value that cannot be compared may be the open one in other words
-    if new:
-        _propose(memory, speaker, new)
+        elif not among(values, memory.agreed.get(name, ())) and (offer := _earlier(memory, name, values)):
+            shelve(memory, memory.table)
+            wishes = {other: held for other, held in memory.table.items() if held[0].wish}
+            memory.table, memory.proposer = offer | wishes | {name: offer[name]}, offer[name][0].speaker
+    new = {name: values for name, values in said.items() if not among(values, memory.table.get(name, ()))}
+    if not any(name in memory.table and values[0].form == memory.table[name][0].form for name, values in new.items()):
+        accept(memory, speaker, {})  # a value that cannot be compared may be the open one in other words
+    elsewhere = {name for name, values in new.items() if name not in memory.table and _stands(memory, name, values)}
+    if new := {name: values for name, values in new.items() if name not in elsewhere}:
+        propose(memory, speaker, new)
     if not memory.recent:  # summing up invites a last objection
-        memory.recent = tuple(name for name, values in said.items() if _among(values, memory.agreed.get(name, ())))
+        memory.recent = tuple(name for name, values in said.items() if among(values, memory.agreed.get(name, ())))
         memory.closer = speaker
 
 
-def _reject(memory: Memory, speaker: str) -> None:
+def reject(memory: Memory, speaker: str) -> None:
     """Turns down the open proposal. The speaker's own wishes stay, unless they are all that there is."""
-    own = {name: v for name, v in memory.table.items() if v[0].speaker == speaker and not v[0].echoed}
-    _shelve(memory, memory.table)
-    if not _has({name: memory.agreed[name] for name in memory.current}, "date"):
-        memory.spared = {name: v for name, v in memory.table.items() if v[0].kind == "date" and len(v) == 1}
-    memory.table = own if len(own) < len(memory.table) else {}
+    table = memory.table
+    own = {n: v for n, v in table.items() if v[0].speaker == speaker and (memory.client == speaker or not v[0].echoed)}
+    shelve(memory, table)
+    _spare(memory, table)
+    memory.table = own if len(own) < len(table) or memory.client == speaker else {}
     memory.proposer = None
 
 
-def _exclude(memory: Memory, said: Offer) -> bool:
-    """Turns down these values, open or agreed, and says whether anyone had offered one of them.
-
-    A day takes its times with it, but an agreed day outlasts the rejection of a time proposed for it.
-    """
-    known = False
-    for name, values in said.items():
-        offered = _among(values, memory.table.get(name, ()))
-        agreed = _among(values, memory.agreed.get(name, ()))
-        known = known or offered or agreed or bool(_earlier(memory, name, values))
-        if offered:
-            memory.table = _without(memory, memory.table, name, values)
-        elif agreed and not (values[0].kind == "date" and _has(said, "time") and _has(memory.table, "time")):
-            _keep_agreed(memory, _without(memory, memory.agreed, name, values))
-        memory.spared = {} if _among(values, memory.spared.get(name, ())) else memory.spared
-    return known
-
-
-def _cancel(memory: Memory) -> Offer:
+def retract(memory: Memory) -> Offer:
     """Takes back what was just agreed, and returns it."""
-    undone = {name: memory.agreed[name] for name in memory.recent if name in memory.agreed}
-    _shelve(memory, undone)
-    _keep_agreed(memory, {name: values for name, values in memory.agreed.items() if name not in undone})
+    undone = take_back(memory, memory.recent)
+    shelve(memory, undone)
+    _spare(memory, undone)
     return undone
 
 
-def _keep_agreed(memory: Memory, agreed: Offer) -> None:
-    memory.agreed, memory.recent = agreed, ()
-    memory.current = tuple(name for name in memory.current if name in agreed)
+def exclude(memory: Memory, said: Offer) -> bool:
+    """Turns down these values, open or agreed, and says whether anyone had offered one of them.
+
+    A day takes its times with it. A day with a time rules out only that time, and only on that day.
+    """
+    days = {name: values for name, values in said.items() if values[0].kind == "date"}
+    if days and has(said, "time"):
+        standing = memory.agreed | memory.spared | memory.table
+        if any(name in standing and not among(values, standing[name]) for name, values in days.items()):
+            return any(_earlier(memory, name, values) for name, values in days.items())
+        said = {name: values for name, values in said.items() if name not in days}
+    known = False
+    for name, values in said.items():
+        offered, agreed = (
+            _left(offer.get(name, ()), values) != offer.get(name, ()) for offer in (memory.table, memory.agreed)
+        )
+        known = known or offered or agreed or bool(_earlier(memory, name, values))
+        if offered:
+            _exclude_offered(memory, name, values)
+        elif agreed:
+            times = [n for n in memory.current if values[0].kind == "date" and memory.agreed[n][0].kind == "time"]
+            shelve(memory, take_back(memory, [name, *times] if name in memory.current else [name]))
+        memory.spared = {} if among(values, memory.spared.get(name, ())) else memory.spared
+    return known
 
 
-def _without(memory: Memory, offer: Offer, name: str, values: tuple[Mention, ...]) -> Offer:
-    if left := tuple(held for held in offer[name] if not _among((held,), values)):
-        _shelve(memory, offer)
-        return _chosen(offer, name, left)
-    day = values[0].kind == "date"
-    _shelve(memory, offer if day else {name: offer[name]})
-    return {n: held for n, held in offer.items() if n != name and not (day and held[0].kind == "time")}
+def pick(memory: Memory, speaker: str, choice: str) -> Offer:
+    """The offer that "the first one" or "the later one" means, as the value that tells it from the others.
 
-
-def _chosen(offer: Offer, name: str, values: tuple[Mention, ...]) -> Offer:
-    """Narrows a choice. Choices of one length go together: "Monday at ten or Tuesday at two"."""
-    picked = [index for index, held in enumerate(offer[name]) if _among((held,), values)]
-    size = len(offer[name])
-    return {n: tuple(held[index] for index in picked) if len(held) == size else held for n, held in offer.items()}
-
-
-def _earlier(memory: Memory, name: str, values: tuple[Mention, ...]) -> Offer:
-    for offer in memory.earlier:
-        if name in offer and _among(values, offer[name]):
-            return _chosen(offer, name, values)
+    The offers are those of one unit, or else the latest that came one after another.
+    """
+    kinds = {"earliest": WHEN, "latest": WHEN, "cheapest": ("price",)}.get(choice)
+    for name, held in sorted(memory.table.items(), key=lambda item: (len(item[1]) == 1, item[1][0].kind not in WHEN)):
+        options = list(held)
+        for offer in memory.earlier if len(held) == 1 else ():
+            if any(value.speaker != held[0].speaker for value in offer.get(name, ())):
+                break
+            options[:0] = [value for value in offer.get(name, ()) if not among((value,), tuple(options))]
+        if len(options) < 2 or (speaker and held[0].speaker == speaker) or (kinds and held[0].kind not in kinds):
+            continue
+        if kinds:
+            if len({value.form for value in options}) > 1 or options[0].form not in ("normal", "twelve hours"):
+                return {}
+            options.sort(key=lambda value: value.key.zfill(20))
+        place = int(choice) - 1 if choice.isdecimal() else -(choice in ("last", "latest"))
+        return {name: (options[place],)} if place < len(options) else {}
     return {}
 
 
-def _among(values: tuple[Mention, ...], held: tuple[Mention, ...]) -> bool:
-    return any(one.key == other.key for one in values for other in held)
+def _exclude_offered(memory: Memory, name: str, values: Values) -> None:
+    table = memory.table
+    if left := _left(table[name], values):
+        shelve(memory, table)
+        memory.table = _chosen(table, name, left)
+        return
+    day = values[0].kind == "date"
+    shelve(memory, table if day else {name: table[name]})
+    falls = {n for n, held in table.items() if n == name or (day and held[0].kind == "time" and not held[0].wish)}
+    memory.table, memory.proposer = {n: held for n, held in table.items() if n not in falls}, None
 
 
-def _has(offer: Offer, kind: str) -> bool:
-    return any(values[0].kind == kind for values in offer.values())
+def _left(held: Values, excluded: Values) -> Values:
+    """Ruling out one day of a week leaves the week."""
+    return tuple(
+        one for one in held if not any(among((one,), (other,)) and not _within(other, one) for other in excluded)
+    )
 
 
-def _shelve(memory: Memory, offer: Offer) -> None:
-    if offer:
-        memory.earlier = (offer, *memory.earlier[: MAX_OFFERS - 1])
+def _within(value: Mention, span: Mention) -> bool:
+    return span.form == "interval" and refines(value, span)
 
 
-def _bounded(offer: Offer) -> Offer:
-    return offer if len(offer) <= MAX_NAMES else dict(list(offer.items())[-MAX_NAMES:])
+def _spare(memory: Memory, offer: Offer) -> None:
+    if not has(present(memory), "date"):
+        memory.spared = {
+            name: values for name, values in offer.items() if values[0].kind == "date" and len(values) == 1
+        }
+
+
+def _matching(held: Values, value: Mention) -> Mention | None:
+    return next((one for one in held if among((one,), (value,))), None)
+
+
+def _restated(held: Mention, value: Mention) -> Mention:
+    """A value that is said again keeps its first speaker, and takes the more exact wording."""
+    if _within(value, held):
+        return value
+    if refines(value, held):
+        held = replace(held, value=value.value, shown=value.shown, key=value.key, form=value.form)
+    return held if held.speaker == value.speaker or _within(held, value) else replace(held, echoed=True)
+
+
+def _repeats(memory: Memory, name: str, value: Mention) -> bool:
+    """Whether this is the agreed value again. The agreement takes a more exact wording."""
+    [held] = memory.agreed[name]
+    if not among((held,), (value,)) or _within(value, held):
+        return False
+    if refines(value, held):
+        memory.agreed = memory.agreed | {name: (_restated(held, value),)}
+    return True
+
+
+def _stands(memory: Memory, name: str, values: Values) -> bool:
+    return name not in memory.current and any(
+        value.key == held.key for value in values for held in memory.agreed.get(name, ())
+    )
+
+
+def _chosen(offer: Offer, name: str, values: Values) -> Offer:
+    """Narrows a choice. Choices of one length go together: "Monday at ten or Tuesday at two"."""
+    choice = offer[name]
+    picked = [index for index, held in enumerate(choice) if among((held,), values)]
+    narrowed = {n: tuple(held[i] for i in picked) if len(held) == len(choice) else held for n, held in offer.items()}
+    if len(values) == len(picked) == 1 and refines(values[0], held := choice[picked[0]]):
+        narrowed[name] = (replace(values[0], speaker=held.speaker, echoed=held.echoed, wish=held.wish),)
+    return narrowed
+
+
+def _earlier(memory: Memory, name: str, values: Values) -> Offer:
+    for offer in memory.earlier:
+        if any(among(values, (held,)) and not _within(values[0], held) for held in offer.get(name, ())):
+            return _chosen(offer, name, values)
+    return {}

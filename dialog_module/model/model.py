@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache, lru_cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -66,6 +67,8 @@ class Model:
         self.flow = Flow(self.definition, weights.resets, labels)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
-        self.tracker = Tracker(parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels)
+        self.tracker = Tracker(
+            parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels, chain(*self.definition.words.values())
+        )
         self.predictor = Predictor(weights.predictor, labels)
         self.hinter = Hinter(weights.hints, labels)

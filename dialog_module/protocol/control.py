@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dialog_module.protocol.events import Event, PlanNode
+from dialog_module.protocol.events import Event, Matter, PlanNode
 from dialog_module.protocol.messages import Name, Number, Part, SessionId
 
 
@@ -110,6 +110,7 @@ class State(Reply, frozen=True):
     generation: int = 0
     owner: str | None = None
     date: datetime.date | None = None
+    matters: list[Matter] = []
 
 
 class Events(Reply, frozen=True):

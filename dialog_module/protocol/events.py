@@ -62,6 +62,14 @@ class Counts(Part, frozen=True):
     uncertain: int
 
 
+class Matter(Part, frozen=True):
+    """One thing that was dealt with, such as a flight or a hotel. `booked` says that an agent reported it done."""
+
+    agreed: dict[str, str]
+    topic: str = ""
+    booked: bool = False
+
+
 class Base(Struct, omit_defaults=True, gc=False, kw_only=True, tag_field="type", tag=str.lower):
     """`generation` tells a session from the closed ones that had its id."""
 
@@ -171,6 +179,7 @@ class Summary(Base):
     plan: PlanNode
     counts: Counts
     date: datetime.date | None = None
+    matters: list[Matter] = []
 
 
 class Error(Base):

@@ -30,6 +30,23 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     named: int = 0
 
 
+class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """What a unit's words tell the memory, beside its arguments.
+
+    `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
+    `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
+    that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
+    """
+
+    hours: str = ""
+    choice: str = ""
+    change: bool = False
+    taken_back: tuple[Argument, ...] = ()
+
+
+NO_CUES = Cues()
+
+
 class UnitRecord(Struct, frozen=True, gc=False, array_like=True):
     """What a session keeps of each unit. The plan and the memory's ledger are built from a list of these."""
 
@@ -40,3 +57,4 @@ class UnitRecord(Struct, frozen=True, gc=False, array_like=True):
     state: str
     verdict: Verdict
     uncertain: bool
+    cues: Cues = NO_CUES

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from msgspec.structs import replace
 
 from dialog_module.arguments.normal.days import (
+    MONTH_FIELDS,
     SHIFTS,
     Calendar,
     Impossible,
@@ -62,9 +63,9 @@ def _resolve(fields: Fields, calendar: Calendar) -> Meaning | None:
 
 def _period(fields: Fields, calendar: Calendar) -> Period | None:
     today = calendar.today
-    if "month" in fields or "months" in fields:
+    if not MONTH_FIELDS.isdisjoint(fields):
         first = next(iter(months(fields, calendar)), None)
-        return first and (first, add_months(first, 1) - _ONE_DAY)
+        return (first, add_months(first, 1) - _ONE_DAY) if first else None
     if "years" in fields:
         year = today.year + SHIFTS[fields["years"]] if today else 0
         return date(year, 1, 1), date(year, 12, 31)
@@ -76,7 +77,9 @@ def _period(fields: Fields, calendar: Calendar) -> Period | None:
         day = today and which_weekday(fields["which"], _SATURDAY, today)
     else:
         day = None if "vague" in fields else today if "which" in fields else calendar.focus or today
-    return day and (monday(day) + timedelta(_SATURDAY if "weekend" in fields else 0), monday(day) + timedelta(6))
+    if day is None:
+        return None
+    return monday(day) + timedelta(_SATURDAY if "weekend" in fields else 0), monday(day) + timedelta(6)
 
 
 def _bound(fields: Fields, calendar: Calendar) -> Meaning | None:
@@ -113,6 +116,8 @@ def _range(fields: Fields, calendar: Calendar) -> Meaning | None:
 
 
 def _unresolved(fields: Fields) -> Meaning:
+    if "weekly" in fields:
+        return Meaning(str(fields["weekly"]), "weekday")
     if "weekday" in fields and fields.keys() <= {"weekday", "which"}:
         return Meaning(f"{fields['weekday']}{fields.get('which', '')}", "weekday")
     precise = not {"day", "weekday", "from_today"}.isdisjoint(fields) and "vague" not in fields

@@ -13,6 +13,7 @@ from dialog_module.arguments.normal.amounts import DAY_SECONDS, length
 from dialog_module.arguments.normal.patterns import Fields
 
 SHIFTS = {"before_last": -2, "last": -1, "this": 0, "coming": 1, "next": 1, "after_next": 2}
+MONTH_FIELDS = frozenset(("month", "months", "month_step"))
 _LEAP_YEAR = 2000
 _RECENT = timedelta(90)
 
@@ -61,7 +62,7 @@ def place(fields: Fields, calendar: Calendar) -> date | None:
     """None if the day cannot be known."""
     fields = _named(fields, calendar)
     today = calendar.today
-    if "vague" in fields:
+    if "vague" in fields or "weekly" in fields:
         return None
     if "shifted" in fields:
         return _shifted(fields["shifted"], calendar)
@@ -110,6 +111,9 @@ def months(fields: Fields, calendar: Calendar) -> list[date]:
     today, month = calendar.today, fields.get("month")
     if "months" in fields:
         return [add_months(today.replace(day=1), SHIFTS[fields["months"]])] if today else []
+    if "month_step" in fields:
+        focus = calendar.start or calendar.focus
+        return [add_months(focus.replace(day=1), fields["month_step"])] if focus else []
     if month is None:
         return _months_of_day(fields["day"], calendar)
     if "year" in fields or "century" in fields:
@@ -156,9 +160,10 @@ def _shifted(fields: Fields, calendar: Calendar) -> date | None:
     origin = None if "vague" in fields or fields.get("next", "next") != "next" else _origin(fields, calendar)
     if origin is None:
         return None
+    if "weekday" in fields and not direction:  # "that Friday"
+        return _weekday(fields["weekday"], calendar)
     if "weekday" in fields:
-        weekday = fields["weekday"] - origin.weekday()
-        return origin + timedelta(direction * ((direction * weekday - 1) % 7 + 1) if direction else weekday)
+        return origin + timedelta(direction * ((direction * (fields["weekday"] - origin.weekday()) - 1) % 7 + 1))
     found = length(fields["length"]) if "length" in fields else (0, DAY_SECONDS)
     if found is None or found[1] % DAY_SECONDS:
         return None
@@ -183,7 +188,7 @@ def _origin(fields: Fields, calendar: Calendar) -> date | None:
 
 def _nth(fields: Fields, calendar: Calendar) -> date | None:
     """ "The first Friday of next month", "the last day of May"."""
-    if "month" in fields or "months" in fields:
+    if not MONTH_FIELDS.isdisjoint(fields):
         first = next(iter(months(fields, calendar)), None)
     else:
         first = calendar.focus if calendar.about_month else None
@@ -227,10 +232,12 @@ def _in_month(fields: Fields, calendar: Calendar) -> date | None:
     if not days or (month and days[0].year != firsts[0].year):
         following = add_months(firsts[0], 1)
         raise Impossible((following - timedelta(1)).isoformat(), following.isoformat())
+    if weekday is None and days[1:] and month and calendar.today and firsts[1] == calendar.today.replace(day=1):
+        return None  # a day of this month that has passed, or that day in a year
     for day in days:
         if weekday in (None, day.weekday()) and (day == days[0] or calendar.ahead(day + _RECENT)):
             return day
-    nearest = days[0] + timedelta((fields["weekday"] - days[0].weekday() + 3) % 7 - 3)
+    nearest: date = days[0] + timedelta((fields["weekday"] - days[0].weekday() + 3) % 7 - 3)
     raise Impossible(days[0].isoformat(), nearest.isoformat())
 
 

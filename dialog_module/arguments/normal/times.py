@@ -75,8 +75,8 @@ def _range(first: Fields, last: Fields, said: tuple[str, ...], hours: Hours | No
 
 
 def _point(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meaning:
-    hour = fields.get("hour24", fields.get("hour", fields.get("named")))
-    hour, minute = divmod(fields.get("clock24", fields.get("clock", 100 * (hour or 0))), 100)
+    hour = fields.get("hour24") or fields.get("hour") or fields.get("named", 0)
+    hour, minute = divmod(fields.get("clock24") or fields.get("clock", 100 * hour), 100)
     minute += fields.get("minute", 0)
     by = fields.get("fives") or fields.get("written") or fields.get("minutes", 0)
     offset = by * fields.get("way", 1) + fields.get("toward", 60) - 60
@@ -87,7 +87,7 @@ def _point(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meanin
         return _within(hour, minutes, offset + (_HALF_DAY if fields["meridiem"] == "pm" else 0))
     if "part" in fields and not (fields["part"] == "morning" and hour == 12 and offset >= 0):  # noon, or midnight
         return _within(hour, minutes, _FIRST_MINUTE[fields["part"]])
-    if not 0 < hour <= 12 or not _WHOLE_DAY.isdisjoint(fields) or fields.get("oclock") == "":
+    if not 0 < hour <= 12 or not _WHOLE_DAY.isdisjoint(fields) or fields.get("oclock") == 0:
         return exact(_format(minutes))
     both = [_format(minutes % _HALF_DAY), _format(minutes % _HALF_DAY + _HALF_DAY)]
     said = (USUAL_HOURS[fields["occasion"]], *said) if "occasion" in fields else said

@@ -20,7 +20,7 @@ _PIECE = re.compile(r"\d+|(?:[^\W\d_]|[\u0300-\u036f])+|[$€£¥@]")
 _PAUSE = re.compile(r"[;!?]|[,.] ")
 _MARKS = {":": ("colon",), ".": ("dot",), ",": ("separator",), "/": ("slash",), "-": ("dash",), "–": ("dash",)}
 _IN_COMPOUNDS = frozenset(("number", "ordinal", "scale", "and", "fraction", "weekday", "day_part", "part", "unit"))
-_IN_COMPOUNDS |= {"weekday_part"}
+_IN_COMPOUNDS |= {"weekday_part", "month", "weekend", "about_after"}
 
 
 class Entry(Struct, frozen=True, gc=False, eq=False):

@@ -1,0 +1,84 @@
+"""What read-backs, bookings, failures and cancellations do to the memory of a call between a client and an agent."""
+
+from msgspec.structs import replace
+
+from dialog_module.arguments.normal.meaning import OPEN_END
+from dialog_module.memory.matters import present, reopen, take_back
+from dialog_module.memory.negotiation import propose
+from dialog_module.memory.state import WHEN, Memory, Offer, Values, among, bounded, settle, shelve
+
+
+def state(memory: Memory, speaker: str, said: Offer) -> None:
+    """What a client states is a wish. What anyone else states adds to their offer, or to the booking just made."""
+    if memory.client is None:
+        memory.client = speaker
+    if memory.client == speaker:
+        propose(memory, speaker, _as_wishes(said))
+    elif memory.booked and memory.recent:
+        book(memory, speaker, {name: values for name, values in said.items() if name not in memory.current})
+    else:
+        propose(memory, speaker, said)
+
+
+def read_back(memory: Memory, speaker: str, said: Offer) -> None:
+    """A yes to a read-back agrees to it. The echo of a day alone only checks the hearing."""
+    propose(memory, speaker, said)
+    if sum(values[0].kind != "text" for values in said.values()) > 1:
+        checked = {name: values for name, values in memory.table.items() if name in said}
+        memory.table |= {name: tuple(replace(v, wish=False) for v in values) for name, values in checked.items()}
+
+
+def book(memory: Memory, speaker: str, said: Offer) -> None:
+    """Agrees to all that stands, with the values that the booking names.
+
+    A booking is for one time: the first that it names. A client's range is left out, and "bring it in before nine" books nine.
+    """
+    if memory.cancelling:
+        memory.cancelling, memory.table = False, {}
+        return
+    if said:
+        propose(memory, speaker, {name: values[:1] for name, values in said.items()})
+    taken = {
+        name: _deadline(values)
+        for name, values in (present(memory) | memory.table).items()
+        if len(values) == 1 and not (values[0].wish and values[0].form == "interval" and not values[0].echoed)
+    }
+    take_back(memory, [name for name in memory.current if name not in taken])
+    if taken:
+        settle(memory, taken, speaker)
+        memory.booked = True
+
+
+def fail(memory: Memory) -> None:
+    """What could not be had is no longer agreed, but is still wanted. An older booking is not concerned."""
+    undone = take_back(memory, memory.recent if memory.booked else memory.current)
+    memory.booked = memory.booked and bool(memory.current)
+    shelve(memory, undone)
+    memory.table, memory.proposer = bounded(_as_wishes(undone | memory.table)), None
+
+
+def cancel(memory: Memory, topic: str, said: Offer) -> None:
+    """Takes back the matter with this topic, or else the present one. One that is not from this call changes nothing."""
+    standing = present(memory) | memory.table
+    if topic and memory.topic and topic != memory.topic:
+        concerned = reopen(memory, topic)
+    else:
+        named = [
+            (values, standing[name]) for name, values in said.items() if name in standing and values[0].kind in WHEN
+        ]
+        concerned = not named or any(among(*pair) for pair in named)
+    if concerned:
+        take_back(memory, memory.current)
+        memory.table, memory.proposer, memory.booked, memory.earlier, memory.spared = {}, None, False, (), {}
+    memory.cancelling = True
+
+
+def _as_wishes(offer: Offer) -> Offer:
+    return {name: tuple([replace(v, wish=True, echoed=False) for v in values]) for name, values in offer.items()}
+
+
+def _deadline(values: Values) -> Values:
+    [value] = values
+    if value.kind == "time" and value.shown.startswith(f"{OPEN_END}/"):
+        return (replace(value, shown=value.key[3:], key=value.key[3:], form="normal"),)
+    return values
