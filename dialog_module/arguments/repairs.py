@@ -73,6 +73,7 @@ def _clauses(tokens: list[Token], inside: set[int]) -> list[range]:
         for at, token in enumerate(tokens)
         if at == 0
         or (at not in inside and not token.roles.isdisjoint(("clause", "repair")))
+        or (at not in inside and at + 1 in inside and "question" in token.roles)
         or (token.paused and not (at in inside and at - 1 in inside))
     ]
     return [range(first, stop) for first, stop in pairwise([*starts, len(tokens)])]

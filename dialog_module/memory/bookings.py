@@ -9,7 +9,10 @@ from dialog_module.memory.state import WHEN, Memory, Offer, Values, among, bound
 
 
 def state(memory: Memory, speaker: str, said: Offer) -> None:
-    """What a client states is a wish. What anyone else states adds to their offer, or to the booking just made."""
+    """What a client states is a wish. What anyone else states adds to their offer, or to the booking just made.
+
+    Only the client knows how many they are: "it seats four" changes no count.
+    """
     if memory.client is None:
         memory.client = speaker
     if memory.client == speaker:
@@ -17,7 +20,9 @@ def state(memory: Memory, speaker: str, said: Offer) -> None:
     elif memory.booked and memory.recent:
         book(memory, speaker, {name: values for name, values in said.items() if name not in memory.current})
     else:
-        propose(memory, speaker, said)
+        standing = present(memory) | memory.table
+        own = [name for name, values in standing.items() if values[0].kind == "count" and values[0].speaker != speaker]
+        propose(memory, speaker, {name: values for name, values in said.items() if name not in own})
 
 
 def read_back(memory: Memory, speaker: str, said: Offer) -> None:
@@ -35,6 +40,8 @@ def book(memory: Memory, speaker: str, said: Offer) -> None:
     """
     if memory.cancelling:
         memory.cancelling, memory.table = False, {}
+        return
+    if memory.proposer is None and not said and not memory.current:
         return
     if said:
         propose(memory, speaker, {name: values[:1] for name, values in said.items()})

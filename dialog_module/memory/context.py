@@ -5,14 +5,14 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.normal.meaning import Kind, Meaning
+from dialog_module.arguments.normal.meaning import Kind, Meaning, contains, refines
 from dialog_module.arguments.normal.times import PLACES, USUAL_HOURS
 from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, read
 from dialog_module.memory import names
 from dialog_module.memory.doubts import Doubt, range_start
 from dialog_module.memory.moves import Moves
 from dialog_module.memory.rules import PUTS_FORWARD, Turn
-from dialog_module.memory.state import Memory, Mention
+from dialog_module.memory.state import Memory, Mention, among
 from dialog_module.protocol.messages import Argument
 
 MAX_ANCHORS = 8
@@ -37,14 +37,9 @@ class ValueReader:
         doubts: list[Doubt],
     ) -> tuple[Argument, ...]:
         """Fills in the turn's values, and returns the arguments with their normal values."""
-        cues = turn.cues
-        if (
-            cues.hours
-            and "reason" not in turn.moves
-            and (cues.hours not in PLACES or _PARTS_OF_DAY.isdisjoint(memory.times))
-        ):
-            _note(memory, "time", USUAL_HOURS[cues.hours], False)
-        for argument in cues.taken_back:
+        if turn.cues.hours:
+            _note_hours(memory, turn, any(self._kind_of(argument.name) == "time" for argument in arguments))
+        for argument in turn.cues.taken_back:
             self._meaning(memory, turn, argument, (), today)
         filled = list(arguments)
         for place, argument in enumerate(arguments):
@@ -61,8 +56,8 @@ class ValueReader:
             shown = argument.normal or meaning.normal or value
             mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), turn.speaker, unit)
             offer = turn.ruled_out if argument.negated else turn.said
-            held = offer.get(name, ())
-            if len(held) < MAX_CHOICES and all(other.key != mention.key for other in held):
+            held = tuple([other for other in offer.get(name, ()) if not refines(mention, other)])
+            if len(held) < MAX_CHOICES and not among((mention,), held):
                 offer[name] = (*held, mention)
         return tuple(filled)
 
@@ -84,7 +79,7 @@ class ValueReader:
         elif meaning.needs_context:
             meaning = self._in_context(memory, turn, argument, following, today) or meaning
         if meaning.anchor:
-            _note(memory, kind, meaning.anchor, "reason" in turn.moves)
+            _note(memory, turn, kind, meaning.anchor)
         return meaning
 
     def _in_context(
@@ -100,12 +95,30 @@ class ValueReader:
         return read(kind, argument.value, today, self._setting, anchors, start) if anchors else None
 
 
-def _note(memory: Memory, kind: Kind, anchor: str, aside: bool) -> None:
-    """A reason's date does not move the talk away from the days under discussion."""
+def _note_hours(memory: Memory, turn: Turn, with_time: bool) -> None:
+    """ "Tonight at seven" is not the seven in the morning that was said before, unless the unit only sums up."""
+    hours = USUAL_HOURS[turn.cues.hours]
+    if turn.cues.hours in PLACES and not _PARTS_OF_DAY.isdisjoint(memory.times):
+        return
+    if with_time and hours in _PARTS_OF_DAY and not turn.moves.isdisjoint(("propose", "state")):
+        memory.times = ()
+    if with_time or not turn.moves.isdisjoint((*PUTS_FORWARD, "open", "ask")):
+        memory.times = _latest(hours, memory.times)
+
+
+def _note(memory: Memory, turn: Turn, kind: Kind, anchor: str) -> None:
+    """A reason's date does not move the talk away from the days under discussion.
+
+    A part of the day holds until a time outside it is named or, between equals, another day.
+    """
+    aside = "reason" in turn.moves
     if kind == "date" and not (memory.dates and (aside or memory.dates[0] == anchor)):
+        if memory.dates and not turn.cues.hours and memory.client is None:
+            memory.times = tuple(other for other in memory.times if other not in USUAL_HOURS.values())
         memory.dates = _latest(anchor, memory.dates)
     elif kind == "time" and not aside:
-        memory.times = _latest(anchor, memory.times)
+        lapsed = [] if "/" in anchor else [hours for hours in _PARTS_OF_DAY if not contains(hours, anchor)]
+        memory.times = _latest(anchor, tuple(other for other in memory.times if other not in lapsed))
 
 
 def _latest(anchor: str, anchors: tuple[str, ...]) -> tuple[str, ...]:

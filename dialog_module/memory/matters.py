@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from dialog_module.arguments.normal.times import USUAL_HOURS
 from dialog_module.memory.state import Matter, Memory, Offer, bounded
 
 MAX_MATTERS = 16
@@ -68,6 +69,7 @@ def _close(memory: Memory, new_topic: bool) -> None:
             name: values for name, values in memory.table.items() if values[0].wish and values[0].kind in kept
         }
         memory.earlier, memory.spared, memory.times = (), {}, ()
+    memory.times = tuple(anchor for anchor in memory.times if anchor not in USUAL_HOURS.values())
     memory.current, memory.recent, memory.topic, memory.booked = (), (), "", False
 
 

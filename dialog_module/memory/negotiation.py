@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.normal.meaning import refines
+from dialog_module.arguments.normal.meaning import compatible, refines
 from dialog_module.memory.matters import present, take_back
 from dialog_module.memory.state import WHEN, Memory, Mention, Offer, Values, among, bounded, has, settle, shelve
 
@@ -23,7 +23,7 @@ def propose(memory: Memory, speaker: str, said: Offer) -> None:
         elif name in memory.current and len(values) == 1 and _repeats(memory, name, values[0]):
             del table[name]
             continue
-        if memory.earlier and values[0].kind == "date" and not values[0].wish:
+        if memory.earlier and values[0].kind == "date" and not values[0].wish and not has(present(memory), "time"):
             table |= {n: v for n, v in _earlier(memory, name, values).items() if v[0].kind == "time" and n not in said}
     if memory.spared:
         if has(said, "time") and not has(table, "date"):
@@ -41,18 +41,26 @@ def accept(memory: Memory, speaker: str, changed: Offer) -> None:
     """
     if memory.proposer is None:
         return
-    theirs = memory.proposer != speaker or not speaker
+    theirs = not speaker or (memory.proposer != speaker and memory.client is None)
     single = {name: values[0] for name, values in memory.table.items() if len(values) == 1}
-    offered = [value for value in single.values() if not value.wish or (value.echoed and value.kind == "time")]
-    slot = any(value.kind in WHEN for value in offered)
-    taken = {
-        name: (value,)
+    offered = {
+        name: value
         for name, value in single.items()
-        if (theirs or value.speaker != speaker or value.echoed)
-        and (name not in changed or among(changed[name], (value,)))
-        and (not value.wish or (offered and (value.kind not in WHEN or (slot and value.form != "interval"))))
+        if (value.echoed and value.kind == "time" if value.wish else theirs or value.speaker != speaker or value.echoed)
     }
-    if taken and (theirs or memory.client != speaker or any(value.speaker != speaker for value in offered)):
+    checked = memory.proposer != speaker and memory.question == "check"
+    if checked:
+        offered |= {name: value for name, value in single.items() if not value.wish}
+    slot = any(value.kind in WHEN for value in offered.values())
+    wishes = {
+        name: value
+        for name, value in single.items()
+        if offered and value.wish and (value.kind not in WHEN or (slot and value.form != "interval"))
+    }
+    taken: Offer = {
+        name: (value,) for name, value in (wishes | offered).items() if among(changed.get(name, (value,)), (value,))
+    }
+    if taken:
         settle(memory, taken, speaker)
 
 
@@ -80,10 +88,11 @@ def accept_named(memory: Memory, speaker: str, said: Offer) -> None:
 def reject(memory: Memory, speaker: str) -> None:
     """Turns down the open proposal. The speaker's own wishes stay, unless they are all that there is."""
     table = memory.table
-    own = {n: v for n, v in table.items() if v[0].speaker == speaker and (memory.client == speaker or not v[0].echoed)}
+    client = memory.client == speaker
+    own = {n: v for n, v in table.items() if v[0].wish or (v[0].speaker == speaker and (client or not v[0].echoed))}
     shelve(memory, table)
     _spare(memory, table)
-    memory.table = own if len(own) < len(table) or memory.client == speaker else {}
+    memory.table = own if len(own) < len(table) or memory.client is not None else {}
     memory.proposer = None
 
 
@@ -158,9 +167,11 @@ def _exclude_offered(memory: Memory, name: str, values: Values) -> None:
 
 def _left(held: Values, excluded: Values) -> Values:
     """Ruling out one day of a week leaves the week."""
-    return tuple(
-        one for one in held if not any(among((one,), (other,)) and not _within(other, one) for other in excluded)
-    )
+    return tuple(one for one in held if not any(_same(one, other) or _within(one, other) for other in excluded))
+
+
+def _same(one: Mention, other: Mention) -> bool:
+    return one.key == other.key or ("interval" not in (one.form, other.form) and compatible(one, other))
 
 
 def _within(value: Mention, span: Mention) -> bool:
@@ -190,7 +201,7 @@ def _restated(held: Mention, value: Mention) -> Mention:
 def _repeats(memory: Memory, name: str, value: Mention) -> bool:
     """Whether this is the agreed value again. The agreement takes a more exact wording."""
     [held] = memory.agreed[name]
-    if not among((held,), (value,)) or _within(value, held):
+    if not among((held,), (value,)) or _within(value, held) or (value.kind == "date" and _within(held, value)):
         return False
     if refines(value, held):
         memory.agreed = memory.agreed | {name: (_restated(held, value),)}
@@ -215,6 +226,6 @@ def _chosen(offer: Offer, name: str, values: Values) -> Offer:
 
 def _earlier(memory: Memory, name: str, values: Values) -> Offer:
     for offer in memory.earlier:
-        if any(among(values, (held,)) and not _within(values[0], held) for held in offer.get(name, ())):
+        if any(_same(value, held) for value in values for held in offer.get(name, ())):
             return _chosen(offer, name, values)
     return {}

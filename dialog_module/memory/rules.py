@@ -146,7 +146,7 @@ def _put_forward(memory: Memory, turn: Turn) -> None:
             memory.proposer, memory.answered = speaker, False
     elif "check" in moves:
         bookings.read_back(memory, speaker, said)
-    elif "propose" in moves or ("reject" in moves and "state" not in moves and _corrects(turn)):
+    elif "propose" in moves or (not moves.isdisjoint(("reject", "fail")) and "state" not in moves and _corrects(turn)):
         negotiation.propose(memory, speaker, said)
     elif "state" in moves:
         bookings.state(memory, speaker, said)

@@ -120,7 +120,9 @@ def months(fields: Fields, calendar: Calendar) -> list[date]:
         return [date(fields.get("year") or 100 * fields["century"] + fields["short_year"], month, 1)]
     if "years" in fields:
         return [date(today.year + SHIFTS[fields["years"]], month, 1)] if today else []
-    if (near := calendar.start or calendar.focus or today) is None:
+    focus = calendar.focus
+    in_this_year = today and focus and timedelta(0) <= focus - today < timedelta(365)
+    if (near := calendar.start or (today if in_this_year else focus or today)) is None:
         return []
     around = sorted((date(near.year + years, month, 1) for years in (-1, 0, 1)), key=lambda first: abs(first - near))
     past = [first for first in around if _past(first, fields.get("day", 31), today)]

@@ -100,7 +100,8 @@ _DATES = {
         | one:number :dot/slash/dash? two:number dot/slash/dash/comma? year:year/two_digits
         | :year :month dash? day:number | CALENDAR dash/comma? year:two_digits""",
     "READ_DATE": """FIND_DATE | day:number | weekday? LOOSE_NUMERIC | WEEKDAY :day | POINT part/day_part
-        | part/day_part of/on? POINT | from_today day_part? POINT | CALENDAR weekday | CALENDAR :century short_year:two_digits
+        | part/day_part of/on? POINT | from_today day_part? POINT | POINT from_today
+        | edge :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
         | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT | day:number dot? MONTH
         | :month day:number | vague:edge of? weeks/months/years | vague:weekday in? MONTH | vague:weekend+definite
         | edge? WITHIN vague:to/dash/and edge? WITHIN | vague:ordinal/nth weeks/weekend""",

@@ -90,28 +90,34 @@ def _point(fields: Fields, said: tuple[str, ...], hours: Hours | None) -> Meanin
     if not 0 < hour <= 12 or not _WHOLE_DAY.isdisjoint(fields) or fields.get("oclock") == 0:
         return exact(_format(minutes))
     both = [_format(minutes % _HALF_DAY), _format(minutes % _HALF_DAY + _HALF_DAY)]
-    said = (USUAL_HOURS[fields["occasion"]], *said) if "occasion" in fields else said
-    defaults = [both[1:]] if minutes % _HALF_DAY < 60 and "part" not in fields else []  # midnight is called midnight
-    if fields.get("oclock") == 24 and hour >= 9:  # who counts 24 hours would say "22 Uhr"
-        defaults.append(both[:1])
-    for choice in (*_clues(both, said, hours), *defaults):
+    said = (USUAL_HOURS[fields["occasion"]],) if "occasion" in fields else said
+    for choice in _clues(fields, both, said, hours):
         if len(choice) == 1:
             return exact(choice[0], needs_context=True)
     return Meaning("/".join(both), "twelve hours", needs_context=True)
 
 
-def _clues(both: list[str], said: tuple[str, ...], hours: Hours | None) -> Iterator[list[str]]:
+def _clues(fields: Fields, both: list[str], said: tuple[str, ...], hours: Hours | None) -> Iterator[list[str]]:
     """Those of the two times that each clue allows, the surest clue first."""
-    for anchor in said:
-        if anchor in both:
-            yield [anchor]
-        elif anchor in USUAL_HOURS.values():
-            yield [one for one in both if contains(anchor, one)]
-    yield [one for one in both if hours and contains("/".join(hours), one)]
-    for anchor in [anchor for anchor in said if anchor not in USUAL_HOURS.values()][:1]:
-        ends = [end for end in anchor.split("/") if end != OPEN_END]
-        yield [one for one in both if any(_distance(one, end) <= _NEAR for end in ends)]
-        yield [one for one in both if "/" in anchor and contains(anchor, one)]
+
+    def inside(span: str) -> list[str]:
+        return [one for one in both if contains(span, one)]
+
+    yield [anchor for anchor in said if anchor in both][:1]
+    timetable = fields.get("oclock") == 24 and both[0] >= ("05" if "minute" in fields else "09")
+    if timetable and "minute" in fields:  # who says "sechs Uhr vier" would say "achtzehn Uhr vier"
+        yield both[:1]
+    yield from (inside(anchor) for anchor in said if anchor in USUAL_HOURS.values())
+    last = next((anchor for anchor in said if anchor not in USUAL_HOURS.values()), OPEN_END)
+    ends = [end for end in last.split("/") if end != OPEN_END]
+    near = [one for one in both if any(_distance(one, end) <= _NEAR for end in ends)]
+    if hours:
+        yield [] if all(contains("/".join(hours), end) for end in ends) else near
+        yield inside("/".join(hours))
+    yield near
+    yield inside(last) if "/" in last else []
+    yield both[1:] if both[0] < "01" and "part" not in fields else []  # midnight is called midnight
+    yield both[:1] if timetable else []
 
 
 def _within(hour: int, minutes: int, first: int) -> Meaning:
