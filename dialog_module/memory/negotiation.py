@@ -137,11 +137,7 @@ def pick(memory: Memory, speaker: str, choice: str) -> Offer:
     """
     kinds = {"earliest": WHEN, "latest": WHEN, "cheapest": ("price",)}.get(choice)
     for name, held in sorted(memory.table.items(), key=lambda item: (len(item[1]) == 1, item[1][0].kind not in WHEN)):
-        options = list(held)
-        for offer in memory.earlier if len(held) == 1 else ():
-            if any(value.speaker != held[0].speaker for value in offer.get(name, ())):
-                break
-            options[:0] = [value for value in offer.get(name, ()) if not among((value,), tuple(options))]
+        options = _options(memory, name) if len(held) == 1 else list(held)
         if len(options) < 2 or (speaker and held[0].speaker == speaker) or (kinds and held[0].kind not in kinds):
             continue
         if kinds:
@@ -151,6 +147,19 @@ def pick(memory: Memory, speaker: str, choice: str) -> Offer:
         place = int(choice) - 1 if choice.isdecimal() else -(choice in ("last", "latest"))
         return {name: (options[place],)} if place < len(options) else {}
     return {}
+
+
+def _options(memory: Memory, name: str) -> list[Mention]:
+    """The values that one speaker has offered in a row, in that order."""
+    options = memory.table[name]
+    for offer in memory.earlier:
+        before = offer.get(name, ())
+        if any(value.speaker != options[0].speaker for value in before):
+            break
+        options = (*before, *[value for value in options if not among((value,), before)])
+        if len(before) > 1:
+            break
+    return list(options)
 
 
 def _exclude_offered(memory: Memory, name: str, values: Values) -> None:

@@ -47,7 +47,7 @@ def _answer(memory: Memory, turn: Turn) -> set[Move]:
         return {"accept"}
     if question == "check":
         return {"fail"} if memory.recent or not memory.booked else set()
-    return set() if memory.booked or memory.answered or not memory.table else {"reject"}
+    return set() if memory.booked or not memory.table else {"reject"}
 
 
 def _respond(memory: Memory, turn: Turn) -> None:
@@ -89,11 +89,14 @@ def _agree(memory: Memory, turn: Turn, picked: Offer) -> None:
 
 
 def _close(memory: Memory, turn: Turn) -> None:
-    """ "See you at four" agrees to a proposal that the other side has heard and not opposed."""
-    if any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in turn.said.items()):
-        if memory.proposer is not None and (memory.answered or memory.proposer != turn.speaker):
-            bookings.read_back(memory, "", turn.said)
-            negotiation.accept(memory, "", {})
+    """ "See you at four" agrees to a proposal that the other side has heard, and any goodbye to their summing-up."""
+    theirs = memory.proposer not in (None, turn.speaker)
+    repeats = any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in turn.said.items())
+    if repeats and (theirs or (memory.answered and memory.proposer is not None)):
+        bookings.read_back(memory, "", turn.said)
+        negotiation.accept(memory, "", {})
+    elif theirs and memory.question == "summary":
+        negotiation.accept(memory, turn.speaker, {})
 
 
 def _fail(memory: Memory, turn: Turn) -> None:
@@ -154,12 +157,14 @@ def _put_forward(memory: Memory, turn: Turn) -> None:
 
 def _follow_questions(memory: Memory, turn: Turn) -> None:
     moves, speaker = turn.moves, turn.speaker
-    if speaker != memory.proposer and memory.table and "aside" not in moves:
+    if speaker != memory.proposer and memory.table:
         memory.answered = True
     if "check" in moves:
         memory.question, memory.asker = "check", speaker
     elif "ask" in moves:
         about_offer = memory.table and memory.proposer == speaker and not memory.answered
         memory.question, memory.asker = "" if about_offer else "other", speaker
+    elif moves == {"accept"} and turn.said and memory.client is None:
+        memory.question, memory.asker = "summary", speaker
     elif "aside" not in moves and (speaker != memory.asker or "propose" in moves):
         memory.question = ""

@@ -64,7 +64,7 @@ class Memory(Struct, gc=False, array_like=True):
     topic: str = ""
     booked: bool = False
     client: str | None = None  # the speaker who wants something of the others
-    question: Literal["", "check", "other"] = ""  # what `asker` wants a yes or no to, if not the open proposal
+    question: Literal["", "check", "summary", "other"] = ""  # what `asker` wants a yes or no to, if not the open proposal
     asker: str = ""
     answered: bool = False  # someone else has spoken since the proposal
     cancelling: bool = False  # what is done next is a cancellation, and no booking

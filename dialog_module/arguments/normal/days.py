@@ -192,6 +192,8 @@ def _nth(fields: Fields, calendar: Calendar) -> date | None:
     """ "The first Friday of next month", "the last day of May"."""
     if not MONTH_FIELDS.isdisjoint(fields):
         first = next(iter(months(fields, calendar)), None)
+    elif "this_month" in fields and (day := calendar.focus or calendar.today):
+        first = day.replace(day=1)
     else:
         first = calendar.focus if calendar.about_month else None
     if first is None:

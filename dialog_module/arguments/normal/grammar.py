@@ -63,7 +63,7 @@ _DATES = {
     "YEARS": "years:which years | years years:which_after",
     "YEAR": f"comma/dash? of/in? :year {_NO_DAY} | :century+spoken short_year:two_digits+spoken {_NO_DAY} | of/in? YEARS",
     "MONTH": ":month YEAR? | month_which:which :month | MONTHS",
-    "SOME_MONTH": "MONTH | months+definite !direction",
+    "SOME_MONTH": "MONTH | this_month:months+definite !direction",
     "NTH": f"day:ordinal !option/unit/weekend/fraction | :day+definite {_NO_DAY} !number",
     "CALENDAR": f"""day:ordinal of/in? MONTH | :day dash? of? :month !ordinal YEAR? | :day of MONTHS
         | :month dash? day:ordinal YEAR? | :month dash? :day {_NO_DAY} YEAR? | which :month NTH

@@ -111,8 +111,8 @@ def _clues(fields: Fields, both: list[str], said: tuple[str, ...], hours: Hours 
     last = next((anchor for anchor in said if anchor not in USUAL_HOURS.values()), OPEN_END)
     ends = [end for end in last.split("/") if end != OPEN_END]
     near = [one for one in both if any(_distance(one, end) <= _NEAR for end in ends)]
-    if hours:
-        yield [] if all(contains("/".join(hours), end) for end in ends) else near
+    if hours:  # talk that has left the domain's hours stays near where it is, short of the night
+        yield [] if all(contains("/".join(hours), end) for end in ends) else [t for t in near if t >= "06"]
         yield inside("/".join(hours))
     yield near
     yield inside(last) if "/" in last else []
