@@ -52,6 +52,7 @@ def _softmax_error(gradient: float, _: float, scores: Floats, targets: Ints) -> 
     return errors
 
 
+sparse_dot = _differentiable(lambda dense, sparse: sparse @ dense, lambda g, _, __, sparse: sparse.T @ g)
 cross_entropy = _differentiable(_cross_entropy, _softmax_error)
 logistic_loss = _differentiable(
     lambda scores, targets: ((np.logaddexp(0, scores) - scores * targets) * (targets != UNLABELLED)).sum(),

@@ -15,7 +15,7 @@ ZERO, HALF, _FLOOR = (np.array(value, np.float32) for value in (0, 0.5, -50))
 
 
 class Ops(NamedTuple):
-    """`part` takes a slice, `take` takes rows, and the segments of `sum` and `max` begin at the given rows."""
+    """`part` takes a slice, `take` takes rows, and segments begin at the given rows. Each has a row of zeros."""
 
     dot: Callable[[Floats, Floats], Floats]
     part: Callable[[Floats, Any], Floats]
@@ -35,7 +35,8 @@ NUMPY = Ops(
     lambda matrix, rows: matrix.take(rows, 0),
     np.concatenate,
     np.add.reduceat,
-    np.maximum.reduceat,
+    # As integers, floats of 0 and more keep their order and are compared in half the time.
+    lambda matrix, starts: np.maximum.reduceat(matrix.view(np.int32), starts).view(np.float32),
     partial(np.maximum, ZERO),
     np.tanh,
     lambda values, limit: np.minimum(np.maximum(values, -limit), limit),

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dialog_module.arrays import Floats, Ints
-from dialog_module.neural.autodiff import AUTOGRAD
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.neural.trainer import ADAPTING, Trainer, dropout, random_layer
 from dialog_module.neural.vocabulary import MARGIN
@@ -65,7 +64,7 @@ class WindowTrainer:
 
         def whole(layers: Layers, vectors: Floats) -> Any:
             kept = dropout(rng, drop, *vectors.shape)
-            return loss(layers, (vectors + AUTOGRAD.dot(pretrained, layers["pretrained"])) * kept)
+            return loss(layers, (vectors + pretrained.through(layers)) * kept)
 
         self._trainer.step(whole, factors, DECAY)
 

@@ -9,12 +9,14 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
 from dialog_module.arrays import Bools, Floats, Ints
+from dialog_module.neural.autodiff import AUTOGRAD, sparse_dot
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.neural.vocabulary import EMPTY, END, PAD, RESERVED, UNKNOWN, Vocabulary, as_ids, subwords
 
@@ -93,6 +95,17 @@ class WordFeatures:
             self.pretrained = vectors[[rows.get(word, -1) for word in vocabulary.words]]
 
 
+class Pretrained(NamedTuple):
+    """The pretrained vectors of a batch's distinct words, and how much of which each token has."""
+
+    vectors: Floats
+    at_tokens: sparse.csr_array
+
+    def through(self, layers: Layers) -> Floats:
+        projected: Floats = sparse_dot(AUTOGRAD.dot(self.vectors, layers["pretrained"]), self.at_tokens)
+        return projected
+
+
 class WordComposer:
     """Builds a `Trainer`'s inputs and turns its result into `Parameters`. `start` is a table to go on from."""
 
@@ -107,7 +120,7 @@ class WordComposer:
 
     def inputs(
         self, rows: Ints, weights: Floats, unseen: Bools, unknown: Bools
-    ) -> tuple[list[sparse.csr_array], Floats]:
+    ) -> tuple[list[sparse.csr_array], Pretrained]:
         """The trainer's factors, and the tokens' pretrained vectors.
 
         `rows` and `weights` have a column for each token's word, and one for each longer phrase. An `unseen` word loses
@@ -122,7 +135,9 @@ class WordComposer:
         ends = np.arange(0, columns.size + 1, columns.shape[1])
         chosen = sparse.csr_array((values.ravel(), columns.ravel(), ends), (len(ids), self._composition.shape[0]))
         chosen.eliminate_zeros()
-        return [chosen, self._composition], self._features.pretrained[ids] * (values[:, :1] * ~unknown[:, None])
+        distinct, which = np.unique(ids, return_inverse=True)
+        at_tokens = sparse.csr_array((values[:, 0] * ~unknown, which, np.arange(len(ids) + 1)))
+        return [chosen, self._composition], Pretrained(self._features.pretrained[distinct], at_tokens)
 
     def export(self, table: Floats, layers: Layers, step: float | None = None) -> Parameters:
         vocabulary, spelled = self._features.vocabulary, table[self._size :]

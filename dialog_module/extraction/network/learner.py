@@ -21,7 +21,7 @@ from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy, logistic_loss
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.neural.trainer import ADAPTING, Trainer, dropout, random_layer
 from dialog_module.neural.vocabulary import RESERVED
-from dialog_module.neural.word_training import WordComposer
+from dialog_module.neural.word_training import Pretrained, WordComposer
 from dialog_module.units.labels import Labels
 from dialog_module.units.wording import Wording
 
@@ -48,7 +48,7 @@ class Batch(NamedTuple):
     """`continues` is 0 where a lane starts a new dialogue. `cut` are the rows of the units that have a prefix."""
 
     sentences: Sentences
-    pretrained: Floats
+    pretrained: Pretrained
     given: Floats
     continues: Floats
     cut: Ints
@@ -120,7 +120,7 @@ class Learner:
         units, prefixes, of_pairs = np.s_[:count], np.s_[count:], self._factors.of_pairs
         kept = dropout(rng, DROP_POOLED, len(batch.pairs), len(layers["input"]))
         kept[:, -MARKS:] = EMPHASIS
-        pooled = pool(ops, vectors + ops.dot(batch.pretrained, layers["pretrained"]), batch.sentences) * kept
+        pooled = pool(ops, vectors + batch.pretrained.through(layers), batch.sentences) * kept
         heard = ops.dot(pooled, layers["input"])
         told = ops.dot(batch.given, layers["label_input"]) + layers["gate_bias"]
         before, hidden, after = self._unroll(layers, heard, told, batch.continues)
@@ -153,8 +153,8 @@ class Learner:
         self._state = getval(state)
         return [ops.concatenate(each, 0) for each in zip(*steps, strict=True)]
 
-    def _word_inputs(self, sentences: Sentences, regularisation: Regularisation) -> tuple[Any, Floats]:
-        """A dropped word takes the phrases that hold it along. A negator is never dropped: that would turn the sense."""
+    def _word_inputs(self, sentences: Sentences, regularisation: Regularisation) -> tuple[Any, Pretrained]:
+        """A dropped word takes the phrases that hold it along. A negator stays, or the sense would turn."""
         ids, rng = sentences.tokens.ids, self._rng
         rows = np.column_stack([ids, np.fromiter(self._vocabulary.phrases(ids, 2), np.intp, len(ids)), sentences.rows])
         weights, chance = dropout(rng, regularisation.drop_phrase, *rows.shape), rng.random(len(ids))
