@@ -12,9 +12,11 @@ from statistics import mean
 
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.flow.alerts import Alerts
-from dialog_module.flow.automaton import Flow, Position
+from dialog_module.flow.automaton import Flow
 from dialog_module.flow.learning import learn_flow
-from dialog_module.flow.resets import count_resets
+from dialog_module.flow.rules import FALLBACKS, Step
+from dialog_module.prediction.predictor import Predictor
+from dialog_module.prediction.training import train_predictor
 from dialog_module.protocol.events import FlowStatus
 from dialog_module.units.labels import Labels, parts
 from dialog_module.units.unit import UNKNOWN_ROLE, UnitRecord
@@ -22,22 +24,18 @@ from dialog_module.units.unit import UNKNOWN_ROLE, UnitRecord
 Turn = tuple[str, str]  # speaker, act
 
 
-class Naive(Flow):
-    """The same automaton, but wherever the statistics would choose a state, it stays put or restarts."""
+class StayingPut(Flow):
+    """The same automaton, without the rules in which the statistics choose a state."""
 
-    restarts = False
-
-    def _after_unheard(self, position, act, speaker):
-        return None
-
-    def _reset(self, position, act, speaker):
-        if not self.restarts:
-            return Position(position.state, position.state, act)
-        return self._follow(self.start, act, speaker, False) or self.start._replace(said=act)
+    fallbacks = tuple(pair for pair in FALLBACKS if pair[0] not in (Step.follows_unheard_unit, Step.fits_elsewhere))
 
 
-class Restarting(Naive):
-    restarts = True
+class Restarting(StayingPut):
+    def decide(self, position, act, role, same_speaker, uncertain):
+        position, status = super().decide(position, act, role, same_speaker, uncertain)
+        if status.verdict == "reset":
+            position, _ = super().decide(self.start, act, role, False, uncertain)
+        return position, FlowStatus(position.state, status.verdict)
 
 
 def walk(flow: Flow, labels: Labels, turns: list[Turn], roles: bool = True, cue: bool = True) -> list[FlowStatus]:
@@ -109,8 +107,8 @@ def main() -> None:
     train, test = (list(read_corpus(args.corpora / args.corpus / f"{n}.jsonl.gz")) for n in ("train", args.split))
     labels = Labels.of(train)
     definition = learn_flow(train, labels)
-    resets = count_resets(definition, train, labels)
-    flow, alerts = Flow(definition, resets, labels), Alerts(definition)
+    bigrams = Predictor(train_predictor(train, [], labels, clusters=1), labels).bigrams()
+    flow, alerts = Flow(definition, bigrams, labels), Alerts(definition)
     dialogues = [[(unit.speaker, unit.act) for unit in d.units if unit.act is not None] for d in test]
     print(f"{args.corpus}: {len(definition.states)} states, {len(definition.transitions)} transitions\n")
 
@@ -126,10 +124,10 @@ def main() -> None:
     for name, kind, cue in (
         ("statistics", Flow, True),
         ("statistics, as a reset (change of speaker assumed)", Flow, False),
-        ("staying put", Naive, True),
+        ("staying put", StayingPut, True),
         ("restarting", Restarting, True),
     ):
-        outcomes = delays(kind(definition, resets, labels), labels, dialogues, cue)
+        outcomes = delays(kind(definition, bigrams, labels), labels, dialogues, cue)
         at_once, never = mean(o == (0, True) for o in outcomes), mean(not regained for _, regained in outcomes)
         print(f"| {name} | {mean(delay for delay, _ in outcomes):.2f} | {at_once:.1%} | {never:.1%} |")
 

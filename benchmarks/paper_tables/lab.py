@@ -19,7 +19,6 @@ from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.extraction.ngram.weights import NO_TAG, Settings
 from dialog_module.flow.file import format_flow
 from dialog_module.flow.learning import learn_flow
-from dialog_module.flow.resets import count_resets
 from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves
@@ -100,16 +99,15 @@ def first(dialogues: list[Dialogue], units: int) -> list[Dialogue]:
 def shell(train: list[Dialogue], labels: Labels) -> Model:
     """A model that the engine can run, of which every part has seen only a few units."""
     few = [Dialogue(d.name, [replace(unit, arguments=None) for unit in d.units[:20]]) for d in train[:3]]
-    flow = learn_flow(few, labels)
+    flow, predictor = learn_flow(few, labels), train_predictor(few, [], labels)
     weights = Weights(
         labels=labels,
         ngram=train_ngram(few, [], labels),
         trust=DEFAULT_TRUST,
         segmenter=train_segmenter(few, []),
         tagger=train_tagger(few, labels, {}),
-        resets=count_resets(flow, few, labels),
-        predictor=train_predictor(few, [], labels),
-        hints=train_hints(few, [], labels),
+        predictor=predictor,
+        hints=train_hints(few, [], labels, predictor),
     )
     return Model(Parts(weights, format_flow(flow), format_moves(infer_moves([], labels))))
 

@@ -6,7 +6,7 @@ import math
 from msgspec import Struct, field
 
 from dialog_module.flow.alerts import Watch
-from dialog_module.flow.automaton import Position
+from dialog_module.flow.rules import Position
 from dialog_module.memory.tracker import Memory
 from dialog_module.prediction.predictor import History
 from dialog_module.protocol.events import Source

@@ -10,18 +10,20 @@ from dialog_module.arrays import Floats
 
 BLENDS = 12
 _ROUNDS = 10
+_SEEDS = 300  # the commonest distributions, from which a blend may start
 _MIN_GAIN = 0.005  # nats a unit; a blend that gains less is not worth loading
 
 
 def choose_blends(rows: Floats, weights: Floats) -> Floats:
-    """Up to BLENDS mixtures for these distributions, whose `weights` sum to one. Each new one serves the worst off."""
+    """Up to BLENDS mixtures for these distributions, whose `weights` sum to one. Each starts where it gains most."""
     blends: Floats = (weights @ rows)[None]
-    ideal = (rows * np.log(rows)).sum(1)
+    seeds = rows[np.argsort(-weights, kind="stable")[:_SEEDS]]
+    by_seed = rows @ np.log(seeds).T
     while len(blends) < BLENDS:
-        losses = weights * (ideal - (rows @ np.log(blends).T).max(1))
-        grown = _settle(np.vstack([blends, rows[losses.argmax()]]), rows, weights)
-        gain = losses.sum() - weights @ (ideal - (rows @ np.log(grown).T).max(1))
-        if gain < _MIN_GAIN:
+        fit = (rows @ np.log(blends).T).max(1)
+        seed = seeds[(weights @ np.maximum(by_seed, fit[:, None])).argmax()]
+        grown = _settle(np.vstack([blends, seed]), rows, weights)
+        if weights @ ((rows @ np.log(grown).T).max(1) - fit) < _MIN_GAIN:
             break
         blends = grown
     return blends

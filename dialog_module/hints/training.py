@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.hints.blends import choose_blends
 from dialog_module.hints.hinter import CONTRAST
 from dialog_module.hints.language_models import LanguageModels
-from dialog_module.hints.sequence import ActSequence
 from dialog_module.hints.spoken import spoken_words
 from dialog_module.hints.topics import choose_topics, last_concepts, topic_of
 from dialog_module.hints.trigrams import MARKERS, UNKNOWN, triples
 from dialog_module.hints.weights import HintCounts, HintWeights
+from dialog_module.prediction.predictor import Predictor, PredictorWeights
 from dialog_module.units.labels import Labels
 from dialog_module.units.spelling import is_english
 
@@ -25,7 +26,9 @@ _CAUTION = 50  # the cautious trust counts for as many words of dev
 _TUNING_UNITS = 10_000
 
 
-def train_hints(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels) -> HintWeights:
+def train_hints(
+    train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labels, sequences: PredictorWeights
+) -> HintWeights:
     units = [unit for dialogue in train for unit in dialogue.units]
     english = is_english(unit.text for unit in units[:: len(units) // 5000 + 1])
     step = sum(unit.text.count(" ") + 1 for unit in units) // MAX_WORDS + 1
@@ -37,9 +40,10 @@ def train_hints(train: Sequence[Dialogue], dev: Sequence[Dialogue], labels: Labe
     words, table, times = _count(sentences, [(len(labels.acts), len(topics)), *zip(acts, about, strict=True)])
     counts = HintCounts(words, english, topics, table[:3], _narrow(table[3]), _narrow(table[4]), times)
     keywords, chances, lifts = _keywords(sentences, (acts, len(labels.acts)), (about, len(topics)))
-    sequence = ActSequence(train, labels)
-    tables = (_trust(counts, dev, sequence, labels), sequence.prior, chances, lifts, _echoes(train, labels))
-    blends = choose_blends(*sequence.distributions())
+    predictor = Predictor(sequences, labels)
+    prior = np.bincount(acts, minlength=len(labels.acts) + 1)[:-1] + 1
+    tables = (_trust(counts, dev, predictor, labels), prior / prior.sum(), chances, lifts, _echoes(train, labels))
+    blends = choose_blends(*predictor.trigram.distributions())
     return HintWeights(counts, keywords, *(table.astype(np.float32) for table in (*tables, blends)))
 
 
@@ -100,7 +104,7 @@ def _echoes(train: Sequence[Dialogue], labels: Labels) -> Floats:
     return shares
 
 
-def _trust(counts: HintCounts, dev: Sequence[Dialogue], sequence: ActSequence, labels: Labels) -> Floats:
+def _trust(counts: HintCounts, dev: Sequence[Dialogue], predictor: Predictor, labels: Labels) -> Floats:
     """The weights of the acts' models, the topic's and the general one that make dev likeliest, by EM."""
     trust = cautious = np.array(CAUTIOUS_TRUST)
     units = [unit for dialogue in dev for unit in dialogue.units][:_TUNING_UNITS]
@@ -111,7 +115,8 @@ def _trust(counts: HintCounts, dev: Sequence[Dialogue], sequence: ActSequence, l
     found = models.ngrams.find(sentences)
     p = np.array([models[name].probabilities(found) for name in models.names])
     unit_of = np.repeat(np.arange(len(units)), [len(sentence) + 1 for sentence in sentences])
-    predicted = np.array([sequence.predict(history) for history, _ in sequence.histories(dev)][:_TUNING_UNITS])
+    histories = (history for dialogue in dev for history, _ in predictor.histories(dialogue.units))
+    predicted = np.array([predictor.forecast(history) for history in islice(histories, _TUNING_UNITS)])
     topics = np.array([topic_of(concept, counts.topics) for concept in last_concepts(dev)])[unit_of]
     by_acts = (predicted[unit_of].T * p[: len(labels.acts)]).sum(0)
     by_topic = np.where(topics < len(counts.topics), p[len(labels.acts) + topics, np.arange(len(topics))], by_acts)

@@ -34,7 +34,7 @@ class Weights(Struct, frozen=True, kw_only=True):
     trust: float
     segmenter: SegmenterWeights
     tagger: TaggerWeights
-    resets: ResetWeights
+    resets: ResetWeights | None = None
     predictor: PredictorWeights
     hints: HintWeights
 
@@ -72,9 +72,10 @@ class Model:
         self.hybrid = Hybrid(labels, weights.trust)
         self.definition = parse_flow(parts.flow, f"{origin}/flow.toml", labels)
         self.tagger = Tagger(replace(weights.tagger, word_lists=self.definition.words), labels)
-        self.flow = Flow(self.definition, weights.resets, labels)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
         self.tracker = Tracker(parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels)
         self.predictor = Predictor(weights.predictor, labels)
+        bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()
+        self.flow = Flow(self.definition, bigrams, labels)
         self.hinter = Hinter(weights.hints, labels)

@@ -16,7 +16,6 @@ from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.flow.definition import FlowDefinition
 from dialog_module.flow.file import format_flow, parse_flow
 from dialog_module.flow.learning import learn_flow
-from dialog_module.flow.resets import count_resets
 from dialog_module.flow.walks import walks
 from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
@@ -87,9 +86,8 @@ def train_model(
         trust=held_out.trust(dev),
         segmenter=segmenter,
         tagger=tagger,
-        resets=count_resets(definition, dialogues, labels),
         predictor=replace(predictor, shares=held_out.shares(dev) if train else (1.0, 1.0)),
-        hints=train_hints(phrases, dev, labels),
+        hints=train_hints(phrases, dev, labels, predictor),
     )
     if network and len(train) < len(dialogues) and are_few(dev):
         weights = replace(weights, network=relearn(network, whole, labels, recipe.seed))

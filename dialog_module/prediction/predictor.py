@@ -4,12 +4,14 @@ The predictor is shared and read-only. A session holds a short `History` and get
 Deviations never enter a history, so the interrupted exchange resumes, but they are predicted like any other act.
 """
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats
+from dialog_module.corpus.dialogue import Unit
 from dialog_module.prediction.habits import Habits
 from dialog_module.prediction.trigram import NOWHERE, START, Trigram, TrigramWeights, act_of, role_of, step
 from dialog_module.units.labels import MAX_ROLES, Labels
@@ -60,7 +62,8 @@ class Predictor:
             {} if role in weights.context_roles else {act: step(index, role) for act, index in tracked.items()}
             for role in (*range(len(labels.roles)), UNKNOWN_ROLE)
         ]
-        whole = Trigram(weights.trigram, len(labels.acts))
+        self._deviations = [index for act, index in labels.act_index.items() if act not in tracked]
+        self.trigram = whole = Trigram(weights.trigram, len(labels.acts))
         self._whole, self._support = lru_cache(_CACHED)(whole.row), lru_cache(_CACHED)(whole.support)
         self._one_side = lru_cache(_CACHED)(Trigram(weights.one_side, len(labels.acts)).row)
         self._clusters = [Trigram(cluster, len(labels.acts)) for cluster in weights.clusters]
@@ -103,6 +106,19 @@ class Predictor:
         surplus = np.maximum(np.minimum(lead, 2 * (lead - HABIT_MARGIN)), 0)
         blended: Floats = following * (1 - surplus.sum()) + surplus
         return blended
+
+    def histories(self, units: Iterable[Unit]) -> Iterator[tuple[History, Unit]]:
+        """Each unit of a labelled dialogue, with the history before it."""
+        history = self.start
+        for unit in units:
+            yield history, unit
+            history = self.extend(history, unit.act or "", self._labels.role(unit.speaker))
+
+    def bigrams(self) -> Floats:
+        """The trigram's bigram counts without the deviations, as the flow's resets need them."""
+        counts = self.trigram.bigrams()
+        counts[:, self._deviations] = 0
+        return counts
 
     def learn(self, habits: Habits, history: History, act: str, count: int = 1) -> None:
         """Note that `act` followed `history`. A count of -1 takes that back."""

@@ -78,12 +78,9 @@ def _is_better(new: PredictorWeights, old: PredictorWeights, dev: Sequence[Dialo
 
 def _hits(weights: PredictorWeights, dev: Sequence[Dialogue], labels: Labels) -> Floats:
     predictor = Predictor(weights, labels)
-    hits: list[int] = []
-    for dialogue in dev:
-        history = predictor.start
-        for unit in dialogue.units:
-            if unit.act is not None and unit.act in labels.act_index and len(hits) < _HELD_OUT_UNITS[1]:
-                ranked = np.argsort(-predictor.forecast(history), kind="stable").tolist()
-                hits.append(max(0, 3 - ranked.index(labels.act_index[unit.act])))
-                history = predictor.extend(history, unit.act, labels.role(unit.speaker))
-    return np.array(hits, float)
+    known = ([unit for unit in dialogue.units if unit.act in labels.act_index] for dialogue in dev)
+    ranks = [
+        np.argsort(-predictor.forecast(history), kind="stable").tolist().index(labels.act_index[unit.act or ""])
+        for history, unit in islice(chain.from_iterable(map(predictor.histories, known)), _HELD_OUT_UNITS[1])
+    ]
+    return np.array([max(0, 3 - rank) for rank in ranks], float)

@@ -54,7 +54,7 @@ class Trigram:
         if len(weights.q) != TERMS or not all(0 <= q <= 1 for q in weights.q):
             raise ValueError(f"a trigram needs {TERMS} weights between 0 and 1")
         earlier, last, following = weights.counts.cells.T
-        self._acts, self._q = acts, weights.q
+        self._acts, self._q, self._counts = acts, weights.q, weights.counts
         self._terms = [
             SparseRows(context, following, weights.counts.counts * (context >= 0), acts)
             for context in _contexts(earlier, last, acts)
@@ -75,6 +75,21 @@ class Trigram:
         """How often the last act, and the two acts together, were followed by another in training."""
         contexts = _contexts(np.array([earlier]), np.array([last]), self._acts)
         return float(self._terms[1][contexts[1]].sum()), float(self._terms[2][contexts[2]].sum())
+
+    def bigrams(self) -> Floats:
+        """How often each act (column) followed each other (row), whoever spoke. The last row is a dialogue's start."""
+        _, last, following = self._counts.cells.T
+        counts = np.zeros((self._acts + 1,) * 2)
+        np.add.at(counts, (last // ROLES - 1, following), self._counts.counts)
+        return counts
+
+    def distributions(self) -> tuple[Floats, Floats]:
+        """The prediction after each context of the corpus, and how common that context is."""
+        contexts = Table.tally(self._counts.cells[:, :2], self._counts.counts)
+        if not len(contexts.counts):
+            return self.row(START, START)[None], np.ones(1)
+        rows = [self.row(earlier, last) for earlier, last in contexts.cells.tolist()]
+        return np.array(rows), contexts.counts / contexts.counts.sum(dtype=float)
 
 
 def fit_trigram(trigrams: Iterable[Sequence[int]], acts: int) -> TrigramWeights:

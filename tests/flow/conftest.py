@@ -3,7 +3,8 @@ import pytest
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.flow.automaton import Flow
 from dialog_module.flow.file import parse_flow
-from dialog_module.flow.resets import count_resets
+from dialog_module.prediction.predictor import Predictor
+from dialog_module.prediction.training import train_predictor
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import UnitRecord
 
@@ -27,7 +28,8 @@ def walk():
         definition = parse_flow(text, "flow.toml")
         acts = sorted({act for _, act in definition.mentions()})
         labels = Labels(tuple(acts), tuple((act, "") for act in acts), definition.roles)
-        flow = Flow(definition, count_resets(definition, list(map(_dialogue, train)), labels), labels)
+        predictor = Predictor(train_predictor(list(map(_dialogue, train)), [], labels, definition.deviations), labels)
+        flow = Flow(definition, predictor.bigrams(), labels)
         position, previous, units = flow.start, None, []
         for unit in _dialogue(script).units:
             act, unsure = unit.act.rstrip("?"), unit.act.endswith("?")

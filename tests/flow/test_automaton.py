@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 import pytest
 
-from dialog_module.flow.automaton import Flow, Position
+from dialog_module.flow.automaton import Flow
 from dialog_module.flow.file import parse_flow
-from dialog_module.flow.resets import ResetWeights, count_resets
+from dialog_module.flow.rules import Position
 from dialog_module.units.labels import Labels
 
 SHOP = """
@@ -161,17 +161,12 @@ def test_a_reset_heeds_where_the_dialogue_was(trace):
     assert trace("a:hello b:hotel a:room b:yes a:yes", FORK, train).endswith("booked booked!")
 
 
-def test_statistics_still_serve_a_flow_whose_states_were_renamed(dialogue):
-    labels = Labels.of([dialogue("a:hello b:hotel a:yes b:shop a:room")])
-    weights = count_resets(parse_flow(FORK, "f"), [dialogue("a:hello b:hotel a:yes")] * 5, labels)
-    flow = Flow(parse_flow(FORK.replace("booked", "reserved"), "f"), weights, labels)
-    position, _ = flow.advance(flow.start, "hello", 0, False, False)
-    assert flow.advance(position, "yes", 1, False, False)[1].state == "reserved"
+def test_statistics_still_serve_a_flow_whose_states_were_renamed(trace):
+    assert trace("a:hello b:yes", FORK.replace("booked", "reserved"), ["a:hello b:hotel a:yes"] * 5) == "hall reserved!"
 
 
 def test_a_position_survives_being_stored():
-    definition = parse_flow(SHOP, "f")
-    flow = Flow(definition, count_resets(definition, [], LABELS), LABELS)
+    flow = Flow(parse_flow(SHOP, "f"), np.zeros((3, 3)), LABELS)
     position, _ = flow.advance(flow.start, "what", 0, False, False)
     stored = msgspec.msgpack.decode(msgspec.msgpack.encode(position), type=Position)
     assert flow.advance(stored, "this", 1, False, False)[1].verdict == "deviation"
@@ -180,12 +175,20 @@ def test_a_position_survives_being_stored():
 @pytest.mark.parametrize("follows", [np.zeros((2, 2)), np.full((3, 3), np.nan), np.full((3, 3), -1.0)])
 def test_statistics_of_another_model_are_refused(follows):
     with pytest.raises(ValueError, match="do not match"):
-        Flow(parse_flow(SHOP, "f"), ResetWeights(follows), LABELS)
+        Flow(parse_flow(SHOP, "f"), follows, LABELS)
 
 
 def test_names_that_mean_something_to_the_machine_are_only_names(trace):
     flow = 'final="state"\n[states.initial]\nset_state="="\n[states."="]\ntrigger="state"'
     assert trace("a:set_state b:trigger", flow) == "= state"
+
+
+def test_the_machine_decides_what_the_cache_does_not_hold():
+    flow = Flow(parse_flow(SHOP, "f"), np.zeros((3, 3)), LABELS)
+    fired = []
+    flow.machine.after_state_change = lambda _: fired.append(True)
+    verdicts = [flow.advance(flow.start, act, 0, False, False)[1].verdict for act in ("ask", "hm", "pay") * 2]
+    assert (verdicts, len(fired)) == (["ok", "deviation", "reset"] * 2, 3)
 
 
 def test_loading_a_flow_logs_nothing(trace, caplog):

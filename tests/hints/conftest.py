@@ -6,6 +6,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.hints.hinter import Hinter
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.training import train_hints
+from dialog_module.prediction.training import train_predictor
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
 
@@ -36,7 +37,7 @@ def labels(bookings):
 
 @pytest.fixture(scope="session")
 def weights(bookings, labels):
-    return train_hints(bookings[:100], bookings[100:], labels)
+    return train_hints(bookings[:100], bookings[100:], labels, train_predictor(bookings[:100], [], labels))
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from dialog_module.hints import smoothing
 from dialog_module.hints.hinter import Hinter
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.training import train_hints
+from dialog_module.prediction.training import train_predictor
 from dialog_module.protocol.events import Share
 from dialog_module.protocol.messages import Keyword
 from dialog_module.units.labels import Labels
@@ -39,7 +40,7 @@ class Arpa:
 def trained(*units):
     dialogues = [Dialogue("d", list(units))]
     labels = Labels.of(dialogues)
-    weights = train_hints(dialogues, [], labels)
+    weights = train_hints(dialogues, [], labels, train_predictor(dialogues, [], labels))
     return Hinter(weights, labels), LanguageModels(weights.counts, labels)
 
 

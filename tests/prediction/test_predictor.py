@@ -68,6 +68,11 @@ def test_deviations_and_unknown_acts_stay_out_of_the_history_but_deviations_are_
     assert predictor.forecast(after(predictor, "a"))[2] > 0.2
 
 
+def test_the_bigrams_for_resets_pass_over_deviations():
+    predictor = Predictor(*trained(corpus("adb", "abb", speakers="xy"), deviations=frozenset("d")))
+    assert predictor.bigrams().tolist() == [[0, 2, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0], [2, 0, 0, 0]]
+
+
 def test_a_history_stays_short():
     assert len(after(Predictor(*trained(corpus("ab"))), "ab" * 500)[1]) == WINDOW + 1
 
