@@ -91,11 +91,11 @@ def delays(flow: Flow, labels: Labels, dialogues: list[list[Turn]], cue: bool) -
 
 
 def alerted(alerts: Alerts, turns: list[Turn], statuses: list[FlowStatus]) -> set[str]:
-    watch, names = alerts.start, set()
+    state, names = alerts.start, set()
     for (speaker, act), status in zip(turns, statuses, strict=True):
-        watch, fired = alerts.observe(watch, UnitRecord(speaker, act, "", (), status.state, status.verdict, False))
+        state, fired = alerts.observe(state, UnitRecord(speaker, act, "", (), status.state, status.verdict, False))
         names.update(rule.name for rule in fired)
-    return names.union(rule.name for rule in alerts.closing(watch))
+    return names.union(rule.name for rule in alerts.closing(state))
 
 
 def main() -> None:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from dialog_module.evaluation.measures import Measures
-from dialog_module.evaluation.scores import Outcome, correct, foreseen
+from dialog_module.evaluation.scores import Outcome, correct, in_top
 
 Hit = Callable[[Outcome], bool]
 Outcomes = Sequence[Outcome]
 
 ACT, CONCEPT, BOTH = (partial(correct, facet=facet) for facet in ("act", "concept", "both"))
-TOP = [partial(foreseen, n=n) for n in (1, 2, 3)]
+TOP = [partial(in_top, n=n) for n in (1, 2, 3)]
 NONE = "–"
 
 

@@ -11,7 +11,7 @@ from dialog_module.arguments.interchange import interchange
 from dialog_module.arrays import stack, top
 from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
-from dialog_module.flow.definition import Rule
+from dialog_module.flow.definition import AlertRule
 from dialog_module.flow.plan import plan
 from dialog_module.memory.doubts import Doubt
 from dialog_module.model.analysis import Analysis
@@ -120,7 +120,7 @@ class Answers:
                     history = model.predictor.extend(history, unit.act, role_of(session, model, unit.speaker))
         self.events.append(out.Retract(session.id, context.unit, generation=session.generation))
 
-    def alert(self, session: Session, rules: Iterable[Rule]) -> None:
+    def alert(self, session: Session, rules: Iterable[AlertRule]) -> None:
         unit = len(session.units) - 1 if session.units else None
         self.events += [out.Alert(session.id, r.name, r.message, unit, generation=session.generation) for r in rules]
 
@@ -150,7 +150,7 @@ class Answers:
         if blended or session.owner is not None or not context.next_act_probs:
             habits = None if session.owner is None else self._owners[session.owner][session.model_name]
             from_words = np.frombuffer(context.next_act_probs, np.float32) if context.next_act_probs else None
-            forecast = predictor.forecast(context.history, habits, from_words)
+            forecast = predictor.predict(context.history, habits, from_words)
             context.next_act_probs = forecast.astype(np.float32).tobytes()
         event = out.Next(session.id, context.unit, [])
         event.generation = session.generation

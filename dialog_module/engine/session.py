@@ -5,7 +5,7 @@ import math
 
 from msgspec import Struct, field
 
-from dialog_module.flow.alerts import Watch
+from dialog_module.flow.alerts import AlertState
 from dialog_module.flow.rules import Position
 from dialog_module.memory.tracker import Memory
 from dialog_module.prediction.predictor import History
@@ -30,7 +30,7 @@ class Context(Struct, gc=False, array_like=True):
     position: Position
     memory: Memory
     history: History
-    watch: Watch
+    watch: AlertState
 
 
 class SpokenUnit(Struct, frozen=True, gc=False, array_like=True):

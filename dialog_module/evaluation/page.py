@@ -44,12 +44,12 @@ def _sections(report: Report) -> Iterator[tuple[str, str, str]]:
         yield "Learning curve", "Models trained on part of the training corpus.", _learning_curve(report)
     if report.confusions:
         yield "Most frequent confusions", "Of acts, whatever the concept.", _table(tables.confusions(report))
-        note = "The most frequent true acts (rows), and the percentage of each that was read as each column's act."
+        note = "The most frequent true acts (rows), and the percentage of each that was taken for each column's act."
         yield "Confusion matrix", note, _matrix(report)
     yield "Acts", "In percent, the most frequent first.", _table(tables.acts(report))
 
 
-def _table(table: tables.Table) -> str:
+def _table(table: tables.ReportTable) -> str:
     def row(tag: str, cells: list[str]) -> str:
         openings = (f'{tag} class="label"' if column < table.labels else tag for column in range(len(cells)))
         return "<tr>" + "".join(f"<{o}>{escape(cell)}</{tag}>" for o, cell in zip(openings, cells, strict=True))
@@ -72,12 +72,12 @@ def _spread(report: Report) -> str:
 
 
 def _learning_curve(report: Report) -> str:
-    stages = {math.log(stage.dialogues): stage for stage in report.learning_curve}
+    points = {math.log(point.dialogues): point for point in report.learning_curve}
     series = {
-        tables.reading_name(report): [(x, stage.accuracy.value) for x, stage in stages.items()],
-        tables.NEXT_NAME: [(x, stage.next.value) for x, stage in stages.items()],
+        tables.accuracy_name(report): [(x, point.accuracy.value) for x, point in points.items()],
+        tables.HIT_RATE_NAME: [(x, point.next.value) for x, point in points.items()],
     }
-    return plot(series, {x: f"{stage.dialogues:,}" for x, stage in stages.items()}, "Training dialogues")
+    return plot(series, {x: f"{point.dialogues:,}" for x, point in points.items()}, "Training dialogues")
 
 
 def _matrix(report: Report) -> str:

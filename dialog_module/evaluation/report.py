@@ -10,12 +10,12 @@ from msgspec.structs import asdict
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.errors import InputError
 from dialog_module.evaluation.measures import Figure
-from dialog_module.evaluation.scores import PREDICTIONS, Scores, by_dialogue, correct, foreseen, hit_rates, score
+from dialog_module.evaluation.scores import PREDICTIONS, Scores, by_dialogue, correct, hit_rates, in_top, score
 from dialog_module.evaluation.trial import Conditions, trial
 from dialog_module.model.model import Model
 from dialog_module.progress import log
 
-SMALLEST_TRAINING = 5
+MIN_TRAINING_DIALOGUES = 5
 
 
 class DialogueScore(Struct, frozen=True):
@@ -26,7 +26,7 @@ class DialogueScore(Struct, frozen=True):
     next: float
 
 
-class Stage(Struct, frozen=True):
+class CurvePoint(Struct, frozen=True):
     """The same two figures over the corpus, for a model trained on this many dialogues."""
 
     dialogues: int
@@ -41,7 +41,7 @@ class Report(Scores, frozen=True, kw_only=True):
     unknown_acts: int
     next_from_true_history: list[Figure]
     spread: list[DialogueScore]
-    learning_curve: tuple[Stage, ...] = ()
+    learning_curve: tuple[CurvePoint, ...] = ()
 
 
 def evaluate(
@@ -56,7 +56,7 @@ def evaluate(
     if not any(conditions.scores(unit) for dialogue in dialogues for unit in dialogue.units):
         raise InputError("no unit has an act to score")
     outcomes = trial(model, dialogues, conditions)
-    accuracies, nexts = (by_dialogue(outcomes, hit) for hit in (correct, partial(foreseen, n=PREDICTIONS)))
+    accuracies, nexts = (by_dialogue(outcomes, hit) for hit in (correct, partial(in_top, n=PREDICTIONS)))
     return Report(
         **asdict(score(outcomes)),
         conditions=conditions,
@@ -69,8 +69,8 @@ def evaluate(
 
 def _learning_curve(
     model: Model, train: Sequence[Dialogue], test: Sequence[Dialogue], conditions: Conditions
-) -> Iterator[Stage]:
-    """Each stage has twice the dialogues of the one before, so all together cost about two trainings on the whole."""
+) -> Iterator[CurvePoint]:
+    """Each point has twice the dialogues of the one before, so all together cost about two trainings on the whole."""
     from dialog_module.extraction.ngram.options import NgramOptions
     from dialog_module.model.training import Recipe, train_model
 
@@ -79,9 +79,9 @@ def _learning_curve(
     labelled = [dialogue for dialogue in train if any(unit.act is not None for unit in dialogue.units)]
     random.Random(0).shuffle(labelled)
     sizes = [len(labelled)]
-    while sizes[0] // 2 >= SMALLEST_TRAINING:
+    while sizes[0] // 2 >= MIN_TRAINING_DIALOGUES:
         sizes.insert(0, sizes[0] // 2)
     for size in sizes:
         log.info("Learning curve: %d of %d dialogues", size, len(labelled))
         scores = score(trial(train_model(labelled[:size], None, recipe), test, conditions))
-        yield Stage(size, scores.both or scores.act, scores.next_from_words[-1])
+        yield CurvePoint(size, scores.both or scores.act, scores.next_from_words[-1])

@@ -20,7 +20,7 @@ PREDICTIONS = 3
 
 
 class Outcome(Struct, frozen=True, gc=False):
-    """A labelled unit, and the answers for it, best first. `predicted` was said before the unit was heard."""
+    """A labelled unit, and the answers for it, best first. `predicted` was given before the unit came."""
 
     dialogue: int
     unit: Unit
@@ -84,14 +84,15 @@ def correct(outcome: Outcome, facet: str = "both", n: int = 1) -> bool:
     return of(outcome.unit) in map(of, outcome.readings[:n])
 
 
-def foreseen(outcome: Outcome, n: int) -> bool:
+def in_top(outcome: Outcome, n: int) -> bool:
+    """Whether the true act was among the first `n` predictions."""
     return outcome.unit.act in outcome.predicted[:n]
 
 
 def hit_rates(outcomes: Sequence[Outcome]) -> list[Figure]:
     """How often the true act was among the first one, two and three predictions."""
     measures = Measures([outcome.dialogue for outcome in outcomes])
-    return [measures.share([foreseen(outcome, n) for outcome in outcomes]) for n in range(1, PREDICTIONS + 1)]
+    return [measures.share([in_top(outcome, n) for outcome in outcomes]) for n in range(1, PREDICTIONS + 1)]
 
 
 def by_dialogue(outcomes: Sequence[Outcome], hit: Callable[[Outcome], bool]) -> dict[int, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from dialog_module.evaluation.measures import Figure
 from dialog_module.evaluation.report import Report
 
-NEXT_NAME = "Next act in top 3"
+HIT_RATE_NAME = "Next act in top 3"
 _OTHERS = {
     "given": "with the others' acts given",
     "heard": "with the others heard",
@@ -19,7 +19,7 @@ _OTHERS = {
 _CONFUSIONS = 8
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """The first `labels` columns hold text, and the rest numbers."""
 
     heading: list[str]
@@ -35,7 +35,7 @@ def _interval(figure: Figure) -> str:
     return "" if figure.low is None or figure.high is None else f"{percent(figure.low)} to {percent(figure.high)}"
 
 
-def reading_name(report: Report) -> str:
+def accuracy_name(report: Report) -> str:
     return "Act and concept" if report.both else "Act"
 
 
@@ -55,7 +55,7 @@ def description(report: Report) -> str:
     return ". ".join([size, *(note for note, applies in notes.items() if applies)]) + "."
 
 
-def figures(report: Report) -> Table:
+def figures(report: Report) -> ReportTable:
     named = {
         "Act": report.act,
         "Concept": report.concept,
@@ -69,37 +69,37 @@ def figures(report: Report) -> Table:
     for source, rates in ("words", report.next_from_words), ("true history", report.next_from_true_history):
         named |= {f"Next act in top {n}, from {source}": rate for n, rate in enumerate(rates, 1)}
     rows = [[name, percent(figure.value), _interval(figure)] for name, figure in named.items() if figure]
-    return Table(["Measure", "%", "95% interval"], rows)
+    return ReportTable(["Measure", "%", "95% interval"], rows)
 
 
-def n_best(report: Report) -> Table:
+def n_best(report: Report) -> ReportTable:
     rows = [[facet.capitalize(), *map(percent, shares)] for facet, shares in report.n_best.items()]
-    return Table(["Among the N best readings", *map(str, range(1, len(rows[0])))], rows)
+    return ReportTable(["Among the N best readings", *map(str, range(1, len(rows[0])))], rows)
 
 
 def by_dialogue(report: Report) -> dict[str, list[float]]:
-    return {reading_name(report): [d.accuracy for d in report.spread], NEXT_NAME: [d.next for d in report.spread]}
+    return {accuracy_name(report): [d.accuracy for d in report.spread], HIT_RATE_NAME: [d.next for d in report.spread]}
 
 
-def spread(report: Report) -> Table:
+def spread(report: Report) -> ReportTable:
     shares = by_dialogue(report)
     rows = [[name, *map(percent, np.quantile(own, (0, 0.25, 0.5, 0.75, 1)))] for name, own in shares.items()]
-    return Table(["Spread over dialogues", "worst", "25%", "median", "75%", "best"], rows)
+    return ReportTable(["Spread over dialogues", "worst", "25%", "median", "75%", "best"], rows)
 
 
-def confusions(report: Report) -> Table:
+def confusions(report: Report) -> ReportTable:
     rows = [[confusion.true, confusion.found, f"{confusion.units:,}"] for confusion in report.confusions[:_CONFUSIONS]]
-    return Table(["True act", "Mistaken for", "Units"], rows, labels=2)
+    return ReportTable(["True act", "Mistaken for", "Units"], rows, labels=2)
 
 
-def learning_curve(report: Report) -> Table:
+def learning_curve(report: Report) -> ReportTable:
     rows = [[f"{s.dialogues:,}", percent(s.accuracy.value), percent(s.next.value)] for s in report.learning_curve]
-    return Table(["Training dialogues", reading_name(report), NEXT_NAME], rows, labels=0)
+    return ReportTable(["Training dialogues", accuracy_name(report), HIT_RATE_NAME], rows, labels=0)
 
 
-def acts(report: Report) -> Table:
+def acts(report: Report) -> ReportTable:
     rows = [[a.act, f"{a.units:,}", *map(percent, (a.precision, a.recall, a.f1))] for a in report.acts]
-    return Table(["Act", "Units", "Precision", "Recall", "F1"], rows)
+    return ReportTable(["Act", "Units", "Precision", "Recall", "F1"], rows)
 
 
 def as_text(report: Report) -> str:
@@ -116,7 +116,7 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
 
 
-def _lines(table: Table) -> Iterator[str]:
+def _lines(table: ReportTable) -> Iterator[str]:
     rows = [list(map(_printable, row)) for row in (table.heading, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for row in rows[0], ["-" * width for width in widths], *rows[1:]:

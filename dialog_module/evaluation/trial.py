@@ -56,25 +56,25 @@ def trial(
         dialogues = [
             replace(d, units=[unit for unit in d.units if conditions.includes(unit.speaker)]) for d in dialogues
         ]
-    staged = [_staged(dialogue, str(number), conditions) for number, dialogue in enumerate(dialogues)]
-    others = {unit.speaker for d in staged for unit in d.units if not conditions.includes(unit.speaker)}
+    prepared = [_prepared(dialogue, str(number), conditions) for number, dialogue in enumerate(dialogues)]
+    others = {unit.speaker for d in prepared for unit in d.units if not conditions.includes(unit.speaker)}
     given = others if conditions.others == "given" else set()
     if true_history:
-        given = given | {unit.speaker for d in staged for unit in d.units} - others
+        given = given | {unit.speaker for d in prepared for unit in d.units} - others
     staging = Staging(given=given, owner="owner" if conditions.update else None)
     settings = Settings(
         alternatives=N_BEST,
         predictions=PREDICTIONS + len(conditions.ignored),
-        max_units=max((len(dialogue.units) for dialogue in staged), default=0) + 1,
+        max_units=max((len(dialogue.units) for dialogue in prepared), default=0) + 1,
     )
     engine = Engine({"model": model}, settings)
-    played = track([dialogue for dialogue in staged if dialogue.units], "evaluating")
+    played = track([dialogue for dialogue in prepared if dialogue.units], "evaluating")
     spotting = conditions.others == "spotted"
     events = _replay_spotting(engine, played, staging, others) if spotting else replay(engine, played, staging)
     return list(_outcomes(events, dialogues, conditions))
 
 
-def _staged(dialogue: Dialogue, name: str, conditions: Conditions) -> Dialogue:
+def _prepared(dialogue: Dialogue, name: str, conditions: Conditions) -> Dialogue:
     units = [
         replace(
             unit,

@@ -49,7 +49,7 @@ def unplaced(definition: FlowDefinition, acts: Iterable[str]) -> list[str]:
 def _check_size(definition: FlowDefinition) -> None:
     states = len(definition.states)
     transitions = sum(states if t.source == EVERY_STATE else 1 for t in definition.transitions)
-    for what, count, most in (
+    for what, count, limit in (
         ("states", states, MAX_STATES),
         ("transitions", transitions, MAX_TRANSITIONS),
         ("speakers", len(definition.roles), _LISTED),
@@ -57,8 +57,8 @@ def _check_size(definition: FlowDefinition) -> None:
         ("exchanges", len(definition.exchanges), MAX_ENTRIES),
         ("alerts", len(definition.alerts), MAX_ENTRIES),
     ):
-        if count > most:
-            raise InputError(f"{count:,} {what}; a flow may have {most:,}")
+        if count > limit:
+            raise InputError(f"{count:,} {what}; a flow may have {limit:,}")
 
 
 def _check_states(definition: FlowDefinition) -> None:

@@ -8,16 +8,16 @@ from dialog_module.arrays import Floats
 _PRIOR = 2.0  # how many imagined units, spread as in the whole corpus, follow each state
 
 
-def alike(follows: Floats, most: int) -> list[int]:
-    """Merge rows of counts while one distribution explains two better than two do, and until at most `most` are left.
+def merge_alike(next_counts: Floats, limit: int) -> list[int]:
+    """Merge rows of counts while one distribution explains two better than two do, and until at most `limit` are left.
 
     The measure is the Dirichlet-multinomial marginal likelihood, so a small corpus gets few states.
     Each row's group is named by its first row.
 
-    >>> alike(np.array([[9.0, 0], [0, 9], [8, 0]]), 3)
+    >>> merge_alike(np.array([[9.0, 0], [0, 9], [8, 0]]), 3)
     [0, 1, 0]
     """
-    counts = follows.astype(np.float64)
+    counts = next_counts.astype(np.float64)
     prior = _PRIOR * (counts.sum(0) + 1) / (counts.sum() + counts.shape[1])
     totals = counts.sum(1)
     groups = np.arange(len(counts))
@@ -26,15 +26,15 @@ def alike(follows: Floats, most: int) -> list[int]:
         seen = np.flatnonzero(counts[row])
         others, shared = np.nonzero(counts[:, seen])  # a column that either row lacks adds nothing
         columns = seen[shared]
-        terms = _joined(prior[columns], counts[row, columns], counts[others, columns])
-        gains: Floats = np.bincount(others, terms, len(counts)) - _joined(_PRIOR, totals[row], totals)
+        terms = _merge_gain(prior[columns], counts[row, columns], counts[others, columns])
+        gains: Floats = np.bincount(others, terms, len(counts)) - _merge_gain(_PRIOR, totals[row], totals)
         gains[groups != np.arange(len(groups))] = gains[row] = -np.inf
         return gains.round(6)
 
     gains = np.array([gains_with(row) for row in range(len(counts))])
     for left in range(len(counts), 1, -1):
         kept, merged = sorted(divmod(int(gains.argmax()), len(gains)))
-        if left <= most and gains[kept, merged] <= 0:
+        if left <= limit and gains[kept, merged] <= 0:
             break
         counts[kept] += counts[merged]
         counts[merged] = 0
@@ -45,7 +45,7 @@ def alike(follows: Floats, most: int) -> list[int]:
     return [int(group) for group in groups]
 
 
-def _joined(prior: Floats | float, one: Floats, other: Floats) -> Floats:
+def _merge_gain(prior: Floats | float, one: Floats, other: Floats) -> Floats:
     gain: Floats = gammaln(prior + one + other) + gammaln(prior) - gammaln(prior + one) - gammaln(prior + other)
     return gain
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from dialog_module.corpus.dialogue import Unit
+from dialog_module.flow.alerts import KINDS
 from dialog_module.flow.clustering import communities
-from dialog_module.flow.definition import Exchange, Rule
+from dialog_module.flow.definition import AlertRule, Exchange
 from dialog_module.units.labels import Labels, parts
 
 _MODULARITY = 0.3  # below this, the usual threshold, a graph has no clear communities
@@ -82,17 +83,17 @@ def usual_exchanges(dialogues: Sequence[Sequence[Unit]]) -> dict[str, Exchange]:
     return dict(list(exchanges.items())[:_MAX_EXCHANGES])
 
 
-def usual_alerts(dialogues: Sequence[Sequence[Unit]], labels: Labels) -> tuple[Rule, ...]:
+def usual_alerts(dialogues: Sequence[Sequence[Unit]], labels: Labels) -> tuple[AlertRule, ...]:
     """Repeated resets, a long silence, and more acts of refusal or puzzlement than 99% of the dialogues have.
 
     Such acts are known by their English names. No step is required: only a person can say that one is.
     """
-    rules = [Rule("lost", "resets", "The dialogue keeps leaving the flow.", count=4, within=8)]
+    rules = [AlertRule("lost", "resets", KINDS["resets"].message, count=4, within=8)]
     if acts := tuple(filter(_TROUBLE.search, labels.acts)):
         marks = ([unit.act in acts for unit in units] for units in dialogues)
         peaks = sorted(np.convolve(marked, np.ones(_LOOP_WINDOW, int)).max() for marked in marks)
         count = max(3, 1 + int(peaks[int(_ORDINARY * len(peaks))] if peaks else 0))
         if count <= _LOOP_WINDOW:
-            message = "The dialogue is going in circles."
-            rules.append(Rule("going-in-circles", "loop", message, acts, count=count, within=_LOOP_WINDOW))
-    return (*rules, Rule("silence", "silence", "Nobody has spoken for two minutes.", seconds=120.0))
+            message = KINDS["loop"].message
+            rules.append(AlertRule("going-in-circles", "loop", message, acts, count=count, within=_LOOP_WINDOW))
+    return (*rules, AlertRule("silence", "silence", "Nobody has spoken for two minutes.", seconds=120.0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -10,8 +10,8 @@ from dialog_module.units.labels import parts
 
 EVERY_STATE = "*"
 ANYONE = ""
-LONGEST_WINDOW = 60  # an alert keeps one bit for each unit of its window, in one msgpack integer
-DEEPEST_CLARIFICATION = 4
+MAX_WINDOW = 60  # an alert keeps one bit for each unit of its window, in one msgpack integer
+MAX_CLARIFICATION_DEPTH = 4
 
 
 def among(act: str, acts: Collection[str]) -> bool:
@@ -37,27 +37,20 @@ class Exchange(Struct, frozen=True, forbid_unknown_fields=True):
     reply: tuple[str, ...]
 
 
-class Rule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """When to raise an alert. `SETTINGS` says which fields each kind reads."""
+class AlertRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """When to raise an alert. `when` names one of `alerts.KINDS`, which says what other fields it reads."""
 
     name: str
-    when: Literal["resets", "loop", "skipped", "silence"]
+    when: str
     message: str
     acts: tuple[str, ...] = ()
     before: tuple[str, ...] = ()
-    count: Annotated[int, Meta(ge=1, le=LONGEST_WINDOW)] = 3
-    within: Annotated[int, Meta(ge=1, le=LONGEST_WINDOW)] = 10
+    count: Annotated[int, Meta(ge=1, le=MAX_WINDOW)] = 3
+    within: Annotated[int, Meta(ge=1, le=MAX_WINDOW)] = 10
     seconds: Annotated[float, Meta(gt=0, le=1e6)] = 120.0
 
 
-SETTINGS = {
-    "resets": ("count", "within"),
-    "loop": ("acts", "count", "within"),
-    "skipped": ("acts", "before"),
-    "silence": ("seconds",),
-}
-
-Part = tuple[str | None, frozenset[str]]
+ExchangePart = tuple[str | None, frozenset[str]]
 """An act's part in exchanges: the name of the one that it opens, and of those that it replies to."""
 
 
@@ -73,7 +66,7 @@ class FlowDefinition(Struct, frozen=True, dict=True):
     clarifications: dict[str, Exchange] = {}
     phases: dict[str, tuple[str, ...]] = {}
     exchanges: dict[str, Exchange] = {}
-    alerts: tuple[Rule, ...] = ()
+    alerts: tuple[AlertRule, ...] = ()
     examples: dict[str, list[str]] = {}
     words: dict[str, list[str]] = {}
 
@@ -93,11 +86,11 @@ class FlowDefinition(Struct, frozen=True, dict=True):
         return {state: phase for phase, states in self.phases.items() for state in states}
 
     @cached_property
-    def in_exchanges(self) -> Callable[[str], Part]:
+    def in_exchanges(self) -> Callable[[str], ExchangePart]:
         return _part_in(self.exchanges)
 
     @cached_property
-    def in_clarifications(self) -> Callable[[str], Part]:
+    def in_clarifications(self) -> Callable[[str], ExchangePart]:
         return _part_in(self.clarifications)
 
     def clarifying(self, pending: tuple[str, ...], act: str) -> tuple[str, ...] | None:
@@ -106,7 +99,7 @@ class FlowDefinition(Struct, frozen=True, dict=True):
         if pending and pending[-1] in answers:
             return pending[:-1]
         if opens is not None:
-            return (*pending, opens)[:DEEPEST_CLARIFICATION]
+            return (*pending, opens)[:MAX_CLARIFICATION_DEPTH]
         return None
 
     def mentions(self) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -120,9 +113,9 @@ class FlowDefinition(Struct, frozen=True, dict=True):
         yield from ((place, act) for place, acts in lists for act in acts)
 
 
-def _part_in(exchanges: dict[str, Exchange]) -> Callable[[str], Part]:
+def _part_in(exchanges: dict[str, Exchange]) -> Callable[[str], ExchangePart]:
     @lru_cache(maxsize=1024)
-    def part(act: str) -> Part:
+    def part(act: str) -> ExchangePart:
         opened = [name for name, exchange in exchanges.items() if act in exchange.open]
         opened += [name for name, exchange in exchanges.items() if among(act, exchange.open)]
         answered = frozenset(name for name, exchange in exchanges.items() if among(act, exchange.reply))

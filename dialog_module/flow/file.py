@@ -7,19 +7,14 @@ import msgspec
 
 from dialog_module.errors import InputError
 from dialog_module.flow import toml
+from dialog_module.flow.alerts import KINDS
 from dialog_module.flow.checks import check, mistake, require
-from dialog_module.flow.definition import EVERY_STATE, SETTINGS, Exchange, FlowDefinition, Rule, Transition
+from dialog_module.flow.definition import EVERY_STATE, AlertRule, Exchange, FlowDefinition, Transition
 from dialog_module.protocol.limits import NAME_CHARACTERS
 from dialog_module.units.labels import Labels
 
 _LISTS = ("final", "anywhere", "bystanders")
 _KEYS = ("start", *_LISTS, "states", "clarifications", "phases", "exchanges", "alerts", "examples", "words")
-_MESSAGES = {
-    "resets": "The dialogue keeps leaving the flow.",
-    "loop": "The dialogue is going in circles.",
-    "skipped": "A required step was skipped.",
-    "silence": "Nobody has spoken for a while.",
-}
 
 
 def parse_flow(text: str, origin: str, labels: Labels | None = None) -> FlowDefinition:
@@ -100,22 +95,22 @@ def _exchange(value: object, *place: str) -> Exchange:
     return Exchange(opening, reply)
 
 
-def _rule(name: str, value: object) -> Rule:
+def _rule(name: str, value: object) -> AlertRule:
     place = ("alerts", name)
     table = _table(value, *place)
     if "when" not in table:
-        raise mistake(place, f"needs `when`, one of {', '.join(map(toml.quoted, SETTINGS))}")
+        raise mistake(place, f"needs `when`, one of {', '.join(map(toml.quoted, KINDS))}")
     when = _text(table["when"], *place, "when")
-    require((*place, "when"), "kind of alert", when, SETTINGS)
+    require((*place, "when"), "kind of alert", when, KINDS)
     for setting in table:
-        require(place, "key", setting, ("when", "message", *SETTINGS[when]))
+        require(place, "key", setting, ("when", "message", *KINDS[when].settings))
     acts = {setting: _texts(table.get(setting, []), *place, setting) for setting in ("acts", "before")}
     try:
-        rule = msgspec.convert({"name": name, "message": _MESSAGES[when], **table, **acts}, Rule)
+        rule = msgspec.convert({"name": name, "message": KINDS[when].message, **table, **acts}, AlertRule)
     except msgspec.ValidationError as error:
         cause, _, setting = str(error).partition(" - at `$.")
         raise mistake((*place, setting.rstrip("`")), cause) from None
-    if "acts" in SETTINGS[when] and not rule.acts:
+    if "acts" in KINDS[when].settings and not rule.acts:
         raise mistake(place, "needs at least one act in `acts`")
     if rule.count > rule.within:
         raise mistake(place, f"can never fire: `count` is {rule.count}, but `within` only {rule.within}")
@@ -135,7 +130,7 @@ def format_flow(definition: FlowDefinition) -> str:
     blocks.append(_block(definition.phases, "phases"))
     blocks += (_block(asdict(value), "exchanges", name) for name, value in definition.exchanges.items())
     for rule in definition.alerts:
-        settings = {name: getattr(rule, name) for name in ("when", *SETTINGS[rule.when], "message")}
+        settings = {name: getattr(rule, name) for name in ("when", *KINDS[rule.when].settings, "message")}
         blocks.append(_block(settings, "alerts", rule.name))
     blocks += (_block(definition.examples, "examples"), _block(definition.words, "words"))
     return "\n\n".join(filter(None, blocks)) + "\n"

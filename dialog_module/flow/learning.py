@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.flow.clustering import alike
+from dialog_module.flow.clustering import merge_alike
 from dialog_module.flow.conventions import usual_alerts, usual_exchanges, usual_phases
 from dialog_module.flow.definition import ANYONE, FlowDefinition, Transition
 from dialog_module.units.labels import Labels
@@ -22,10 +22,10 @@ MAX_STATES = 20
 START = "start"
 _LEFT_OUT = 0.003  # the share of the corpus's units whose transitions are too rare to keep
 _FINAL = 0.05  # a state is final if this share of the dialogues ends in it
-_TELLING = 0.5  # an act names a state if it makes up this share of the ways in
+_NAMING_SHARE = 0.5  # an act names a state if it makes up this share of the ways in
 _NAME_CHARACTERS = 60
 
-Move = tuple[str, str]
+Token = tuple[str, str]
 """A role and an act."""
 
 
@@ -45,7 +45,7 @@ def learn_flow(train: Sequence[Dialogue], labels: Labels) -> FlowDefinition:
     if not _roles_matter(runs) or not roles.keys().isdisjoint(labels.acts):
         runs = [[(ANYONE, act) for _, act in run] for run in runs]
     state_of = _states(runs)
-    paths = [[START, *(state_of[move] for move in run)] for run in runs]
+    paths = [[START, *(state_of[token] for token in run)] for run in runs]
     return msgspec.structs.replace(
         _automaton(runs, paths),
         bystanders=bystanders,
@@ -55,40 +55,40 @@ def learn_flow(train: Sequence[Dialogue], labels: Labels) -> FlowDefinition:
     )
 
 
-def _roles_matter(runs: list[list[Move]]) -> bool:
+def _roles_matter(runs: list[list[Token]]) -> bool:
     """Whether knowing the act at least halves the mistakes in guessing the role. Between equals it does not."""
-    moves = Counter(move for run in runs for move in run)
+    tokens = Counter(token for run in runs for token in run)
     by_role: Counter[str] = Counter()
     best: Counter[str] = Counter()
-    for (role, act), count in moves.items():
+    for (role, act), count in tokens.items():
         by_role[role] += count
         best[act] = max(best[act], count)
-    return 2 * (moves.total() - best.total()) < moves.total() - max(by_role.values())
+    return 2 * (tokens.total() - best.total()) < tokens.total() - max(by_role.values())
 
 
-def _states(runs: list[list[Move]]) -> dict[Move, str]:
-    """The state to which each move leads, commonest move first."""
-    moves = [move for move, _ in Counter(move for run in runs for move in run).most_common()]
-    index = {move: number for number, move in enumerate(moves)}
-    follows = np.zeros((len(moves), len(moves) + 1))
+def _states(runs: list[list[Token]]) -> dict[Token, str]:
+    """The state to which each token leads, commonest token first."""
+    tokens = [token for token, _ in Counter(token for run in runs for token in run).most_common()]
+    index = {token: number for number, token in enumerate(tokens)}
+    next_counts = np.zeros((len(tokens), len(tokens) + 1))
     for pair, count in Counter(p for run in runs for p in pairwise([*map(index.__getitem__, run), -1])).items():
-        follows[pair] = count
-    groups = alike(follows, MAX_STATES - 1)
+        next_counts[pair] = count
+    groups = merge_alike(next_counts, MAX_STATES - 1)
     names: dict[int, str] = {}
     for group in sorted(set(groups)):
-        following = follows[np.equal(groups, group)].sum(0)
-        awaited = int(following[:-1].argmax())
-        name = f"{moves[group][0] or 'after'}-{moves[group][1]}"
-        if follows[group].sum() < min(_TELLING * following.sum(), following[awaited]):
-            name = "-".join(filter(None, ("before", *moves[awaited])))
+        totals = next_counts[np.equal(groups, group)].sum(0)
+        awaited = int(totals[:-1].argmax())
+        name = f"{tokens[group][0] or 'after'}-{tokens[group][1]}"
+        if next_counts[group].sum() < min(_NAMING_SHARE * totals.sum(), totals[awaited]):
+            name = "-".join(filter(None, ("before", *tokens[awaited])))
         name = name[:_NAME_CHARACTERS]
         names[group] = f"{name}-{len(names)}" if name in names.values() else name
-    return {move: names[group] for move, group in zip(moves, groups, strict=True)}
+    return {token: names[group] for token, group in zip(tokens, groups, strict=True)}
 
 
-def _automaton(runs: list[list[Move]], paths: list[list[str]]) -> FlowDefinition:
+def _automaton(runs: list[list[Token]], paths: list[list[str]]) -> FlowDefinition:
     counts: Counter[Transition] = Counter()
-    first: dict[Move, Transition] = {}
+    first: dict[Token, Transition] = {}
     places: dict[str, list[float]] = defaultdict(list)
     for run, path in zip(runs, paths, strict=True):
         for place, ((role, act), (source, target)) in enumerate(zip(run, pairwise(path), strict=True)):
@@ -96,7 +96,7 @@ def _automaton(runs: list[list[Move]], paths: list[list[str]]) -> FlowDefinition
             counts[transition] += 1
             first.setdefault((role, act), transition)
             places[target].append(place / len(run))
-    # The transition by which each move was first seen is kept, so every state can be reached.
+    # The transition by which each token was first seen is kept, so every state can be reached.
     kept = set(first.values())
     needed = (1 - _LEFT_OUT) * counts.total()
     for transition, count in counts.most_common():

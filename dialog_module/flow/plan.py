@@ -14,7 +14,7 @@ from dialog_module.protocol.events import PlanNode
 from dialog_module.units.unit import UnitRecord
 
 _LOOK_BACK = 8  # how many later exchanges and units may stand between an exchange and its reply
-_DEEPEST_EXCHANGE = 3
+_MAX_EXCHANGE_DEPTH = 3
 
 
 class _Branch(Struct, gc=False):
@@ -41,7 +41,7 @@ class Planner:
         self._root = self._phase = _Branch("dialogue", "dialogue", [])
         self._exchange: _Branch | None = None
         self._clarifications: list[_Branch] = []
-        self._aside: tuple[str, str, _Branch] | None = None
+        self._deviation: tuple[str, str, _Branch] | None = None
         self._count = 0
 
     def tree(self) -> PlanNode:
@@ -51,10 +51,10 @@ class Planner:
         leaf = PlanNode("unit", unit.act, (), self._count, unit.speaker, unit.verdict == "reset")
         self._count += 1
         if unit.verdict == "deviation":
-            self._hang_aside(unit, leaf)
+            self._add_deviation(unit, leaf)
             return
-        if self._aside or self._clarifications:
-            self._aside, self._clarifications = None, []
+        if self._deviation or self._clarifications:
+            self._deviation, self._clarifications = None, []
         self._place(unit, leaf).children.append(leaf)
 
     def _place(self, unit: UnitRecord, leaf: PlanNode) -> _Branch:
@@ -86,7 +86,7 @@ class Planner:
             branch = siblings[place]
             if not isinstance(branch, _Branch) or branch.kind != "exchange":
                 continue
-            if branch.replier is None and branch.name in answers and depth < _DEEPEST_EXCHANGE:
+            if branch.replier is None and branch.name in answers and depth < _MAX_EXCHANGE_DEPTH:
                 branch.children += siblings[place + 1 :]
                 branch.depth = depth + 1
                 del siblings[place + 1 :]
@@ -110,10 +110,10 @@ class Planner:
             self._root.children.append(self._phase)
         return self._phase
 
-    def _hang_aside(self, unit: UnitRecord, leaf: PlanNode) -> None:
+    def _add_deviation(self, unit: UnitRecord, leaf: PlanNode) -> None:
         """Clarifications nest here as they do in the automaton."""
-        if self._aside and self._aside[:2] == (unit.speaker, unit.act) and not unit.uncertain:
-            self._aside[2].children.append(leaf)
+        if self._deviation and self._deviation[:2] == (unit.speaker, unit.act) and not unit.uncertain:
+            self._deviation[2].children.append(leaf)
             return
         stack = self._clarifications
         host = stack[-1] if stack else self._exchange or self._enter_phase(unit)
@@ -121,13 +121,13 @@ class Planner:
         pending = None if unit.uncertain else self._definition.clarifying(names, unit.act)
         if pending is None:
             host.children.append(PlanNode("deviation", "uncertain" if unit.uncertain else unit.act, (leaf,)))
-            self._aside = None
+            self._deviation = None
             return
         if len(pending) > len(stack):
             stack.append(_Branch("clarification", pending[-1], []))
             host.children.append(stack[-1])
         stack[-1].children.append(leaf)
-        self._aside = (unit.speaker, unit.act, stack[-1])
+        self._deviation = (unit.speaker, unit.act, stack[-1])
         del stack[len(pending) :]
 
 

@@ -116,7 +116,7 @@ def _trust(counts: HintCounts, dev: Sequence[Dialogue], predictor: Predictor, la
     p = np.array([models[name].probabilities(found) for name in models.names])
     unit_of = np.repeat(np.arange(len(units)), [len(sentence) + 1 for sentence in sentences])
     histories = (history for dialogue in dev for history, _ in predictor.histories(dialogue.units))
-    predicted = np.array([predictor.forecast(history) for history in islice(histories, _TUNING_UNITS)])
+    predicted = np.array([predictor.predict(history) for history in islice(histories, _TUNING_UNITS)])
     topics = np.array([topic_of(concept, counts.topics) for concept in last_concepts(dev)])[unit_of]
     by_acts = (predicted[unit_of].T * p[: len(labels.acts)]).sum(0)
     by_topic = np.where(topics < len(counts.topics), p[len(labels.acts) + topics, np.arange(len(topics))], by_acts)

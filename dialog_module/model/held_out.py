@@ -48,7 +48,7 @@ class HeldOut:
 
     def _share(self, dialogues: Sequence[Dialogue], one_sided: bool) -> float:
         chances = [
-            (step.expected[act], self._predictor.forecast(step.history)[act])
+            (step.expected[act], self._predictor.predict(step.history)[act])
             for step in self._play(dialogues)
             if step.expected is not None
             and (act := self._labels.act_index.get(step.unit.act or "")) is not None

@@ -11,7 +11,7 @@ from dialog_module.arrays import Floats
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.prediction.clusters import cluster
 from dialog_module.prediction.predictor import WINDOW, Predictor, PredictorWeights
-from dialog_module.prediction.trigram import START, TrigramWeights, fit_trigram, step
+from dialog_module.prediction.trigram import START, TrigramWeights, fit_trigram, token_of
 from dialog_module.units.labels import Labels
 
 Trigrams = list[tuple[int, int, int]]
@@ -35,7 +35,7 @@ def train_predictor(
     plain = PredictorWeights(
         trigram=fit_trigram(chain.from_iterable(dialogues), acts),
         one_side=fit_trigram(chain.from_iterable(sides), acts),
-        alone=_longer_than_openings(train),
+        one_sided_after=_longer_than_openings(train),
         deviations=tuple(sorted(deviations)),
         context_roles=tuple(map(labels.role, labels.unlabelled_roles(train))),
     )
@@ -53,7 +53,7 @@ def _trigrams(units: Iterable[Unit], labels: Labels, deviations: frozenset[str])
         if unit.act is not None and (act := labels.act_index.get(unit.act)) is not None:
             found.append((earlier, last, act))
             if unit.act not in deviations:
-                earlier, last = last, step(act, labels.role(unit.speaker))
+                earlier, last = last, token_of(act, labels.role(unit.speaker))
     return found
 
 
@@ -80,7 +80,7 @@ def _hits(weights: PredictorWeights, dev: Sequence[Dialogue], labels: Labels) ->
     predictor = Predictor(weights, labels)
     known = ([unit for unit in dialogue.units if unit.act in labels.act_index] for dialogue in dev)
     ranks = [
-        np.argsort(-predictor.forecast(history), kind="stable").tolist().index(labels.act_index[unit.act or ""])
+        np.argsort(-predictor.predict(history), kind="stable").tolist().index(labels.act_index[unit.act or ""])
         for history, unit in islice(chain.from_iterable(map(predictor.histories, known)), _HELD_OUT_UNITS[1])
     ]
     return np.array([max(0, 3 - rank) for rank in ranks], float)

@@ -32,11 +32,11 @@ ALERTS = Alerts(parse_flow(FLOW, "f"))
     ],
 )
 def test_a_rule_fires_at_the_unit_that_fulfils_it(walk, script, expected):
-    watch, raised = ALERTS.start, []
+    state, raised = ALERTS.start, []
     for number, unit in enumerate(walk(FLOW, script)):
-        watch, fired = ALERTS.observe(watch, unit)
+        state, fired = ALERTS.observe(state, unit)
         raised += [(number, rule.name) for rule in fired]
-    assert raised + [("closing", rule.name) for rule in ALERTS.closing(watch)] == expected
+    assert raised + [("closing", rule.name) for rule in ALERTS.closing(state)] == expected
 
 
 def test_silence_is_left_to_the_engines_clock():

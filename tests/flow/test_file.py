@@ -4,7 +4,7 @@ import re
 import pytest
 
 from dialog_module.errors import InputError
-from dialog_module.flow.definition import Exchange, FlowDefinition, Rule, Transition
+from dialog_module.flow.definition import AlertRule, Exchange, FlowDefinition, Transition
 from dialog_module.flow.file import format_flow, parse_flow
 from dialog_module.units.labels import Labels
 
@@ -61,7 +61,7 @@ def test_a_file_is_read_as_written():
         clarifications={"pardon": Exchange(("what",), ("this",))},
         phases={"opening": ("idle",)},
         exchanges={"question": Exchange(("ask",), ("offer",))},
-        alerts=(Rule("quiet", "silence", "Nobody has spoken for a while.", seconds=5),),
+        alerts=(AlertRule("quiet", "silence", "Nobody has spoken for a while.", seconds=5),),
         examples={"ask": ["how much is it", "was kostet das"]},
         words={"fruit": ["apple"]},
     )

@@ -35,18 +35,18 @@ def after(predictor, script, roles=(-1,), habits=None):
 
 def likeliest(model, script, roles=(-1,), habits=None):
     predictor = Predictor(*model)
-    return model[1].acts[predictor.forecast(after(predictor, script, roles), habits).argmax()]
+    return model[1].acts[predictor.predict(after(predictor, script, roles), habits).argmax()]
 
 
-def test_the_forecast_is_the_papers_interpolation():
+def test_the_prediction_is_the_papers_interpolation():
     # f(s) = (3, 3, 2) / 8. After b come a once and c twice. After a b come a once and c once.
     weights, labels = trained(corpus("aba", "abc", "bc"))
     predictor = Predictor(replace(weights, trigram=replace(weights.trigram, q=(0.1, 0.4, 0.5, 0, 0))), labels)
     expected = [0.1 * 3 / 8 + 0.4 / 3 + 0.5 / 2, 0.1 * 3 / 8, 0.1 * 2 / 8 + 0.4 * 2 / 3 + 0.5 / 2]
-    assert predictor.forecast(after(predictor, "ab")) == pytest.approx(expected, abs=1e-4)
+    assert predictor.predict(after(predictor, "ab")) == pytest.approx(expected, abs=1e-4)
     # The context c b never occurred, so the other two weights become 0.2 and 0.8.
     expected = [0.2 * 3 / 8 + 0.8 / 3, 0.2 * 3 / 8, 0.2 * 2 / 8 + 0.8 * 2 / 3]
-    assert predictor.forecast(after(predictor, "cb")) == pytest.approx(expected, abs=1e-4)
+    assert predictor.predict(after(predictor, "cb")) == pytest.approx(expected, abs=1e-4)
 
 
 def test_deleted_interpolation_trusts_long_contexts_only_where_they_predict():
@@ -57,7 +57,7 @@ def test_deleted_interpolation_trusts_long_contexts_only_where_they_predict():
     assert pattern[2] > 20 * (pattern[0] + pattern[1])
 
 
-def test_the_last_speakers_role_sharpens_the_forecast():
+def test_the_last_speakers_role_sharpens_the_prediction():
     model = trained(corpus(*["ab"] * 9, speakers="xy") + corpus(*["ac"] * 9, speakers="yx"))
     assert [likeliest(model, "a", roles=[role]) for role in (0, 1)] == ["b", "c"]
 
@@ -65,7 +65,7 @@ def test_the_last_speakers_role_sharpens_the_forecast():
 def test_deviations_and_unknown_acts_stay_out_of_the_history_but_deviations_are_predicted():
     predictor = Predictor(*trained(corpus("adb", "ab"), deviations=frozenset("d")))
     assert after(predictor, "ad?d") == after(predictor, "a")
-    assert predictor.forecast(after(predictor, "a"))[2] > 0.2
+    assert predictor.predict(after(predictor, "a"))[2] > 0.2
 
 
 def test_the_bigrams_for_resets_pass_over_deviations():
@@ -114,19 +114,19 @@ def test_a_habit_wins_over_a_large_corpus_for_its_owner_only(habitual):
     assert [likeliest(model, "a", habits=own) for own in (habits, Habits(), None)] == ["c", "b", "b"]
 
 
-def test_a_habit_wins_over_another_methods_forecast(habitual):
+def test_a_habit_wins_over_another_methods_prediction(habitual):
     model, habits = habitual
     predictor = Predictor(*model)
-    row = predictor.forecast(after(predictor, "a"), habits, np.array([0.0, 1.0, 0.0]))
+    row = predictor.predict(after(predictor, "a"), habits, np.array([0.0, 1.0, 0.0]))
     assert (row.argmax(), row.sum()) == (2, pytest.approx(1))
 
 
-def test_an_owner_like_everybody_leaves_another_methods_forecast_as_it_is():
+def test_an_owner_like_everybody_leaves_another_methods_prediction_as_it_is():
     predictor = Predictor(*trained(corpus(*["ab", "ac"] * 50)))
     habits = Habits()
     for script in ["ab", "ac", "ab"] * 3:
         after(predictor, script, habits=habits)
-    assert predictor.forecast(after(predictor, "a"), habits, np.array([0, 0.1, 0.9])).tolist() == [0, 0.1, 0.9]
+    assert predictor.predict(after(predictor, "a"), habits, np.array([0, 0.1, 0.9])).tolist() == [0, 0.1, 0.9]
 
 
 def test_habits_outlive_the_model(habitual):
@@ -155,8 +155,8 @@ def test_full_habits_take_in_nothing_new(monkeypatch):
 def test_with_no_dialogues_every_act_is_as_likely():
     labels = Labels(("a", "b"), (("a", ""), ("b", "")), ("x",))
     predictor = Predictor(train_predictor([], [], labels), labels)
-    assert predictor.forecast(predictor.start).tolist() == [0.5, 0.5]
+    assert predictor.predict(predictor.start).tolist() == [0.5, 0.5]
     habits = Habits()
     after(predictor, "ab", roles=(0,), habits=habits)
-    assert predictor.forecast(after(predictor, "a", roles=(0,)), habits).argmax() == 1
+    assert predictor.predict(after(predictor, "a", roles=(0,)), habits).argmax() == 1
     assert after(predictor, "a", roles=(0,))[1] != predictor.start[1]

@@ -8,7 +8,7 @@ from dialog_module.extraction.ngram.weights import LabelCounts, NgramWeights, Se
 
 _DISCOUNT = 0.75
 _UNSEEN_LABEL = 0.5
-_HISTORY_INERTIA = 5
+_HISTORY_PRIOR_COUNT = 5
 
 
 def membership(settings: Settings, labels: tuple[str, ...], parts: tuple[str, ...]) -> Floats:
@@ -53,8 +53,8 @@ class Mixtures:
 
         priors = _normalised(_pooled(counts.units.dense([0, 2], roles, labels)) + _UNSEEN_LABEL)
         self._priors = self._k * priors + (1 - self._k) * priors[0]
-        _, contexts, following = counts.units.cells.T
-        self._history = SparseRows(contexts, following, counts.units.counts, labels) if settings.history else None
+        _, contexts, label = counts.units.cells.T
+        self._history = SparseRows(contexts, label, counts.units.counts, labels) if settings.history else None
 
     def words(self, roles: Ints, previous: Ints, words: Ints) -> Floats:
         """P(word | label), one row for each word."""
@@ -66,7 +66,7 @@ class Mixtures:
         priors: Floats = self._priors[roles]
         if self._history is None:
             return priors
-        return _normalised(self._history[contexts] + _HISTORY_INERTIA * priors)
+        return _normalised(self._history[contexts] + _HISTORY_PRIOR_COUNT * priors)
 
     def _by_part(self, roles: Ints, previous: Ints, words: Ints) -> Floats:
         unigrams: Floats = self._unigrams[roles, words]
@@ -84,7 +84,7 @@ class Bigrams:
         self._kept = kept = SparseRows(keys, part, np.hstack([table.counts, table.counts[own]]), parts)
         discounts = _DISCOUNT * np.minimum(kept.values, 1)
         self._totals = SparseRows(kept.keys // words, kept.columns, kept.values, parts)
-        self._given_up = SparseRows(kept.keys // words, kept.columns, discounts, parts)
+        self._discounted = SparseRows(kept.keys // words, kept.columns, discounts, parts)
         kept.values = kept.values - discounts
 
     def _context(self, roles: Ints, previous: Ints) -> Ints:
@@ -94,4 +94,4 @@ class Bigrams:
         # The 1 leaves an unseen context, or one seen only in fractions, to the unigram model.
         contexts = self._context(roles, previous)
         kept = self._kept[contexts * self._words + words]
-        return (kept + (self._given_up[contexts] + 1) * unigrams) / (self._totals[contexts] + 1)
+        return (kept + (self._discounted[contexts] + 1) * unigrams) / (self._totals[contexts] + 1)

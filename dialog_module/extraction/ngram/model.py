@@ -1,4 +1,4 @@
-"""Reads each unit's act and concept by equation 8: P(W | act) P(act) P(W | concept) P(concept), over defined pairs.
+"""Extracts each unit's act and concept by equation 8: P(W | act) P(act) P(W | concept) P(concept), over defined pairs.
 
 Words unseen in training say nothing. A unit is uncertain when it has no known word, or more unknown words than known.
 A session's state is its last pair, which only a history prior looks at.
@@ -22,8 +22,8 @@ _NEVER = -1e9
 
 def hypotheses(unit: Observation, preprocess: Preprocessor) -> Iterator[tuple[Sequence[str], float]]:
     """What may have been said, after preprocessing, with weights that sum to one."""
-    for heard, weight in unit.alternatives or ((unit.words, 1.0),):
-        yield preprocess(heard), weight
+    for said, weight in unit.alternatives or ((unit.words, 1.0),):
+        yield preprocess(said), weight
 
 
 def grams(ids: list[int], bigrams: bool) -> Iterator[tuple[int, int]]:
@@ -61,7 +61,7 @@ class Ngram:
         odds = np.exp((scores - scores.max(1, keepdims=True)) * self._weights.sharpness)
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
         best = pairs.argmax(1).tolist()
-        after = [old if doubt else pair.to_bytes(4) for old, doubt, pair in zip(states, uncertain, best, strict=True)]
+        after = [old if unsure else pair.to_bytes(4) for old, unsure, pair in zip(states, uncertain, best, strict=True)]
         return Extraction(pairs, uncertain, None, after)
 
     def scores(self, states: Sequence[bytes], units: Sequence[Observation]) -> tuple[Floats, list[bool]]:
@@ -81,8 +81,8 @@ class Ngram:
             for start in range(0, len(rows), _WORDS_AT_ONCE):
                 some = slice(start, start + _WORDS_AT_ONCE)
                 terms = np.log(mixtures.words(roles[rows[some]], previous[some], words[some])) * counts[some, None]
-                owners, firsts = np.unique(rows[some], return_index=True)
-                logs[owners] += np.add.reduceat(terms, firsts)
+                unit_rows, firsts = np.unique(rows[some], return_index=True)
+                logs[unit_rows] += np.add.reduceat(terms, firsts)
             scores += logs[:, label_of]
         return scores, [uncertain for _, uncertain in bags]
 

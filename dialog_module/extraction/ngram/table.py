@@ -52,8 +52,8 @@ def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     >>> ranges(np.array([5, 0]), np.array([2, 1]))
     (array([0, 0, 1]), array([5, 6, 0]))
     """
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]
+    groups = np.repeat(np.arange(len(starts)), lengths)
+    return groups, np.arange(len(groups)) + (starts - np.cumsum(lengths) + lengths)[groups]
 
 
 class SparseRows:
@@ -68,7 +68,7 @@ class SparseRows:
     def __getitem__(self, keys: Ints) -> Floats:
         """These rows in full; an unknown key gives zeros."""
         starts = self.keys.searchsorted(keys)
-        owners, places = ranges(starts, self.keys.searchsorted(keys, "right") - starts)
+        groups, places = ranges(starts, self.keys.searchsorted(keys, "right") - starts)
         rows = np.zeros((len(keys), self._width))
-        rows[owners, self.columns[places]] = self.values[places]
+        rows[groups, self.columns[places]] = self.values[places]
         return rows

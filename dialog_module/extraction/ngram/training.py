@@ -49,10 +49,10 @@ def train_ngram(
 def _examples(dialogues: Iterable[Dialogue], labels: Labels, settings: Settings) -> Iterator[Example]:
     for dialogue in dialogues:
         previous = -1
-        for unit, heard in zip(dialogue.units, observe(dialogue, labels), strict=True):
+        for unit, observation in zip(dialogue.units, observe(dialogue, labels), strict=True):
             pair = -1 if unit.act is None else labels.pair_index.get((unit.act, unit.concept), -1)
             if pair >= 0 and not (settings.exclude_no_tag and unit.act == NO_TAG):
-                yield heard, pair, previous
+                yield observation, pair, previous
                 previous = pair
 
 
@@ -66,10 +66,10 @@ def _count(examples: Iterable[Example], labels: Labels, settings: Settings, base
     role_of = [*map(roles.__getitem__, labels.roles), 0]
     preprocess = Preprocessor(settings.lexicon)
     cells, counts, units = array("i"), array("d"), []
-    for heard, pair, previous in examples:
-        role = role_of[heard.role]
-        units.append((role, previous, heard.same_speaker, pair))
-        for tokens, weight in hypotheses(heard, preprocess):
+    for observation, pair, previous in examples:
+        role = role_of[observation.role]
+        units.append((role, previous, observation.same_speaker, pair))
+        for tokens, weight in hypotheses(observation, preprocess):
             if weight > 1e-6:
                 ids = [vocabulary.setdefault(token, len(vocabulary)) for token in tokens]
                 for before, word in grams(ids, settings.bigrams):
@@ -100,8 +100,8 @@ def _count_side(
     role, before, word, label = by_label.cells.astype(np.int64).T
 
     # Every part of a label claims all of its words, until EM divides them.
-    owners, members = membership(settings, tuple(labels), tuple(parts)).nonzero()
-    occurrence, places = ranges(owners.searchsorted(label), np.bincount(owners)[label])
+    label_rows, members = membership(settings, tuple(labels), tuple(parts)).nonzero()
+    occurrence, places = ranges(label_rows.searchsorted(label), np.bincount(label_rows)[label])
     part = members[places]
     if settings.em_rounds:
         free = ~np.isin(word[occurrence], forced) | (part == parts[GENERAL])

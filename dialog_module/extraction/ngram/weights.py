@@ -50,7 +50,7 @@ class LabelCounts(Struct, frozen=True):
 
 
 class NgramWeights(Struct, frozen=True):
-    """Probabilities are raised to the power `sharpness`, which calibrates them and leaves their order as it is."""
+    """`sharpness` is the inverse temperature that calibrates the probabilities. It leaves their order as it is."""
 
     settings: Settings
     vocabulary: tuple[str, ...]
