@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dialog_module.engine.replay import replay
     from dialog_module.engine.settings import Settings
     from dialog_module.errors import InputError, ProtocolError
+    from dialog_module.flow.callbacks import StateChange
     from dialog_module.listener import Listener
     from dialog_module.model.model import Model
     from dialog_module.model.store import load_model, save_model
@@ -30,6 +31,7 @@ _HOMES = {
     "engine.replay": "replay",
     "engine.settings": "Settings",
     "errors": "InputError ProtocolError",
+    "flow.callbacks": "StateChange",
     "listener": "Listener",
     "model.model": "Model",
     "model.store": "load_model save_model",
@@ -42,8 +44,8 @@ _HOMES = {
 
 __all__ = [
     "Alternative", "Argument", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "Listener", "Model",
-    "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Unit", "Word", "ask", "control", "events",
-    "load_model", "read_client_key", "read_corpus", "replay", "save_model", "train_model",
+    "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "StateChange", "Unit", "Word", "ask", "control",
+    "events", "load_model", "read_client_key", "read_corpus", "replay", "save_model", "train_model",
 ]  # fmt: skip
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import InputError
+from dialog_module.flow.callbacks import DialogueMachine
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_model
 from dialog_module.protocol.control import State
-from dialog_module.protocol.events import Act, Error, Event, Hint, Next, Prediction, Summary
+from dialog_module.protocol.events import Act, Error, Event, Hint, Next, Prediction, Retract, Summary
 from dialog_module.protocol.messages import Close, Correct, Message, Open, Speech
 
 SESSION = "dialogue"
@@ -36,11 +37,21 @@ class Listener:
         roles: dict[str, str] | None = None,
         settings: Settings | None = None,
     ) -> None:
-        self._engine = Engine({"model": model if isinstance(model, Model) else load_model(model)}, settings)
+        model = model if isinstance(model, Model) else load_model(model)
+        self._engine = Engine({"model": model}, settings)
+        self._definition, self._flow_state = model.definition, model.definition.start
+        self._machine: DialogueMachine | None = None
         self._today = date or datetime.date.today()
         self.predictions: list[Prediction] = []
         self.events: list[Event] = []
         self._send(Open(SESSION, roles=roles))
+
+    @property
+    def flow(self) -> DialogueMachine:
+        """A `transitions` Machine that follows this dialogue: hang callbacks on its states, or draw it."""
+        if self._machine is None:
+            self._machine = DialogueMachine(self._definition, self._flow_state)
+        return self._machine
 
     def hear(self, speaker: str, text: str, *, segmented: bool = False, act: str | None = None) -> list[Act]:
         """The units of one utterance. With `segmented`, or an `act` that is known, it is exactly one."""
@@ -68,4 +79,11 @@ class Listener:
                 raise InputError(event.cause)
             if isinstance(event, Next):
                 self.predictions = event.acts
-        return [event for event in self.events if isinstance(event, Act)]
+        units = [event for event in self.events if isinstance(event, Act)]
+        if units:
+            self._flow_state = units[-1].flow.state
+            if self._machine is not None:
+                # After a retraction only the outcome counts, so that nothing is entered a second time on the way.
+                correction = any(isinstance(event, Retract) for event in self.events)
+                self._machine.follow(units[-1:] if correction else units, correction)
+        return units

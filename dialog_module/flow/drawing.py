@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from dialog_module.flow.definition import EVERY_STATE, FlowDefinition
 
+_CURRENT = "#ffd966"  # the colour of the state that a dialogue is in
+
 
 def edges(definition: FlowDefinition) -> dict[tuple[str, str], list[str]]:
     """The acts, as `act` or `role: act`, between each two states. The source `*` stands for every state."""
@@ -14,7 +16,7 @@ def edges(definition: FlowDefinition) -> dict[tuple[str, str], list[str]]:
     return dict(labels)
 
 
-def mermaid(definition: FlowDefinition) -> str:
+def mermaid(definition: FlowDefinition, current: str | None = None) -> str:
     def label(*lines: str) -> str:
         return _label(lines, lambda sign: f"#{ord(sign)};", "<br>")
 
@@ -26,10 +28,12 @@ def mermaid(definition: FlowDefinition) -> str:
     lines += [f"    {ids[a]} -->|{label(*acts)}| {ids[b]}" for (a, b), acts in edges(definition).items()]
     if notes := _deviations(definition):
         lines.append(f"    deviations[{label(*notes)}]")
+    if current is not None:
+        lines.append(f"    style {ids[current]} fill:{_CURRENT},color:#000,stroke-width:3px")
     return "\n".join(lines) + "\n"
 
 
-def dot(definition: FlowDefinition) -> str:
+def dot(definition: FlowDefinition, current: str | None = None) -> str:
     def label(*lines: str) -> str:
         return _label(lines, lambda sign: {"\\": "\\\\", '"': '\\"', "&": "&amp;"}.get(sign, sign), "\\n")
 
@@ -46,6 +50,8 @@ def dot(definition: FlowDefinition) -> str:
     lines += [f"{ids[a]} -> {ids[b]} [label={label(*acts)}]" for (a, b), acts in edges(definition).items()]
     if notes := _deviations(definition):
         lines.append(f"deviations [label={label(*notes)}, shape=note, style=dashed, fontsize=10]")
+    if current is not None:
+        lines.append(f'{ids[current]} [style="rounded,filled,bold", fillcolor="{_CURRENT}"]')
     return "\n    ".join(["digraph flow {", *lines]) + "\n}\n"
 
 

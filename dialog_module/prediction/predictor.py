@@ -101,7 +101,7 @@ class Predictor:
         bigram = trigram(NO_TOKEN, tokens[-1])
         if from_words is None:  # the paper's update: the owner's counts join the corpus's
             probs = _with_habits(general, bigram, own_counts, self._support(tokens[-2], tokens[-1]))
-        # A large corpus would drown an owner's counts, and an extractor that has seen the words knows more than they do.
+        # A large corpus would drown an owner's counts, and an extractor knows more from the words than they do.
         # So what the owner does clearly more often than the trigram expects is added on top.
         lead = _with_habits(general, bigram, own_counts, (0, 0)) - general
         surplus = np.maximum(np.minimum(lead, 2 * (lead - HABIT_MARGIN)), 0)
