@@ -20,19 +20,19 @@ from dialog_module.arguments.examples import examples
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.evaluation.trial import Conditions, trial
+from dialog_module.languages import language
 from dialog_module.model.model import Model
 from dialog_module.model.training import train_model
+from dialog_module.neural.vocabulary import word_classes
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
-from dialog_module.units.spelling import spell_numbers
-from dialog_module.units.windows import spellings
 from dialog_module.units.words import unpunctuated, words
 
 Rewrite = Callable[[str], str]
 FORMS: dict[str, Rewrite] = {
     "punctuation as spaces": lambda text: " ".join(words(text)),
     "punctuation deleted": lambda text: " ".join(words(unpunctuated(text))),
-    "numbers spelled out": lambda text: " ".join(words(spell_numbers(text))),
+    "numbers spelled out": lambda text: " ".join(words(language("en").spell_numbers(text))),
 }
 PLACES_AND_NAMES = {"city", "origin", "destination", "name"}
 SYLLABLES = [c + v + end for c in "bdfgklmnprstvz" for v in "aeiou" for end in ("", "n", "r", "l")]
@@ -77,7 +77,7 @@ def crf_features(said: list[str]) -> list[list[str]]:
     padded = ["^", "^", *said, "$", "$"]
     grams = [(offset, 1) for offset in range(5)] + [(1, 2), (2, 2)]
     return [
-        [*spellings(word), *(f"{at}:{' '.join(padded[i + at : i + at + n])}" for at, n in grams)]
+        [*word_classes(word), *(f"{at}:{' '.join(padded[i + at : i + at + n])}" for at, n in grams)]
         for i, word in enumerate(said)
     ]
 
