@@ -15,6 +15,7 @@ from dialog_module.flow.alerts import Alerts
 from dialog_module.flow.automaton import Flow
 from dialog_module.flow.learning import learn_flow
 from dialog_module.flow.rules import FALLBACKS, Step
+from dialog_module.memory.names import trouble_acts
 from dialog_module.prediction.predictor import Predictor
 from dialog_module.prediction.training import train_predictor
 from dialog_module.protocol.events import FlowStatus
@@ -106,7 +107,8 @@ def main() -> None:
     args = parser.parse_args()
     train, test = (list(read_corpus(args.corpora / args.corpus / f"{n}.jsonl.gz")) for n in ("train", args.split))
     labels = Labels.of(train)
-    definition = learn_flow(train, labels)
+    trouble = trouble_acts(labels.acts)
+    definition = learn_flow(train, labels, trouble)
     bigrams = Predictor(train_predictor(train, [], labels, clusters=1), labels).bigrams()
     flow, alerts = Flow(definition, bigrams, labels), Alerts(definition)
     dialogues = [[(unit.speaker, unit.act) for unit in d.units if unit.act is not None] for d in test]

@@ -1,6 +1,5 @@
 """Finds the phases, exchanges and alerts of a learned flow in what its corpus usually does."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -11,16 +10,13 @@ from dialog_module.corpus.dialogue import Unit
 from dialog_module.flow.alerts import KINDS
 from dialog_module.flow.clustering import communities
 from dialog_module.flow.definition import AlertRule, Exchange
-from dialog_module.units.labels import Labels, parts
+from dialog_module.units.labels import parts
 
 _MODULARITY = 0.3  # below this, the usual threshold, a graph has no clear communities
 _MAX_EXCHANGES = 20
 _REPLY_SHARE = 0.02
 _REPLY_LIFT = 2.0
 _ANSWERED = 0.3
-_TROUBLE = re.compile(
-    r"reject|negat|deny|disagree|refus|declin|alts|canthelp|fail|repeat|(request|ask).clari|clari\w+.(qu|req)", re.I
-)
 _LOOP_WINDOW = 12
 _ORDINARY = 0.99
 
@@ -57,22 +53,22 @@ def usual_exchanges(dialogues: Sequence[Sequence[Unit]]) -> dict[str, Exchange]:
     The commonest acts choose first, and an act that mostly replies opens nothing.
     """
     counts = Counter(unit.act for units in dialogues for unit in units)
-    follows: dict[str, Counter[str]] = defaultdict(Counter)
+    next_counts: dict[str, Counter[str]] = defaultdict(Counter)
     for units in dialogues:
         for first, second in pairwise(units):
             if first.act and second.act and (first.speaker != second.speaker or not first.speaker):
-                follows[first.act][second.act] += 1
+                next_counts[first.act][second.act] += 1
     total = counts.total()
 
     def lift(act: str, reply: str) -> float:
-        return follows[act][reply] / counts[act] / (counts[reply] / total)
+        return next_counts[act][reply] / counts[act] / (counts[reply] / total)
 
     exchanges: dict[str, Exchange] = {}
     as_reply: Counter[str] = Counter()
-    for act in sorted(follows, key=counts.__getitem__, reverse=True):
+    for act in sorted(next_counts, key=counts.__getitem__, reverse=True):
         replies = {
             reply: count
-            for reply, count in follows[act].most_common()
+            for reply, count in next_counts[act].most_common()
             if reply not in exchanges and count >= _REPLY_SHARE * counts[act] and lift(act, reply) >= _REPLY_LIFT
         }
         if 2 * as_reply[act] < counts[act] and sum(replies.values()) >= _ANSWERED * counts[act]:
@@ -83,17 +79,17 @@ def usual_exchanges(dialogues: Sequence[Sequence[Unit]]) -> dict[str, Exchange]:
     return dict(list(exchanges.items())[:_MAX_EXCHANGES])
 
 
-def usual_alerts(dialogues: Sequence[Sequence[Unit]], labels: Labels) -> tuple[AlertRule, ...]:
-    """Repeated resets, a long silence, and more acts of refusal or puzzlement than 99% of the dialogues have.
+def usual_alerts(dialogues: Sequence[Sequence[Unit]], trouble: tuple[str, ...]) -> tuple[AlertRule, ...]:
+    """Repeated resets, a long silence, and more `trouble` acts than 99% of the dialogues have.
 
-    Such acts are known by their English names. No step is required: only a person can say that one is.
+    No step is required: only a person can say that one is.
     """
     rules = [AlertRule("lost", "resets", KINDS["resets"].message, count=4, within=8)]
-    if acts := tuple(filter(_TROUBLE.search, labels.acts)):
-        marks = ([unit.act in acts for unit in units] for units in dialogues)
+    if trouble:
+        marks = ([unit.act in trouble for unit in units] for units in dialogues)
         peaks = sorted(np.convolve(marked, np.ones(_LOOP_WINDOW, int)).max() for marked in marks)
         count = max(3, 1 + int(peaks[int(_ORDINARY * len(peaks))] if peaks else 0))
         if count <= _LOOP_WINDOW:
             message = KINDS["loop"].message
-            rules.append(AlertRule("going-in-circles", "loop", message, acts, count=count, within=_LOOP_WINDOW))
+            rules.append(AlertRule("going-in-circles", "loop", message, trouble, count=count, within=_LOOP_WINDOW))
     return (*rules, AlertRule("silence", "silence", "Nobody has spoken for two minutes.", seconds=120.0))

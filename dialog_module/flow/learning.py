@@ -29,15 +29,18 @@ Token = tuple[str, str]
 """A role and an act."""
 
 
-def learn_flow(train: Sequence[Dialogue], labels: Labels) -> FlowDefinition:
-    """A corpus that shows no order, such as one of single phrases, gives one state that allows every act."""
+def learn_flow(train: Sequence[Dialogue], labels: Labels, trouble: tuple[str, ...] = ()) -> FlowDefinition:
+    """A corpus that shows no order, such as one of single phrases, gives one state that allows every act.
+
+    Too many `trouble` acts, those of refusal or puzzlement, raise an alert.
+    """
     bystanders = labels.unlabelled_roles(train)  # what a model reads into their units must not move the flow
     spoken = [[unit for unit in d.units if unit.speaker.casefold() not in bystanders] for d in train]
     adjacent = Counter(a.act is not None for units in spoken for a, b in pairwise(units) if b.act is not None)
     labelled = [kept for units in spoken if (kept := [unit for unit in units if unit.act in labels.act_index])]
     if adjacent[True] <= max(adjacent[False], len(labelled) // 2):
         loops = tuple(Transition("talk", act, "talk") for act in labels.acts)
-        return FlowDefinition("talk", ("talk",), loops, ("talk",), alerts=usual_alerts([], labels))
+        return FlowDefinition("talk", ("talk",), loops, ("talk",), alerts=usual_alerts([], trouble))
 
     roles = {role: role for role in labels.roles}
     runs = [[(roles.get(unit.speaker.casefold(), ANYONE), unit.act or "") for unit in units] for units in labelled]
@@ -51,7 +54,7 @@ def learn_flow(train: Sequence[Dialogue], labels: Labels) -> FlowDefinition:
         bystanders=bystanders,
         phases=usual_phases(paths, {state: act for (_, act), state in reversed(state_of.items())}),
         exchanges=usual_exchanges(labelled),
-        alerts=usual_alerts(labelled, labels),
+        alerts=usual_alerts(labelled, trouble),
     )
 
 

@@ -4,10 +4,12 @@ The first pattern that fits decides. A name that fits none means nothing, so opa
 """
 
 import re
+from collections.abc import Iterable
 
 from dialog_module.arguments.normal.numbers import plain
 from dialog_module.arguments.normal.reading import Kind
 from dialog_module.memory.moves import Move
+from dialog_module.units.labels import parts
 
 _ASKS = r"\b(req|ask|query|question|elicit|check\b|auffor|bitte|erfrag)|frage"
 _REJECTS = r"\b(reject|negat(e|ion)|deny|denial|declin|refus|disagree|disconfirm|ablehn|absage|vernein|widerspr)"
@@ -56,6 +58,21 @@ def informs(act: str) -> bool:
 
 def clarifies(act: str) -> bool:
     return bool(re.search(r"clarif|klaer", _words(act)))
+
+
+def trouble_acts(acts: Iterable[str]) -> tuple[str, ...]:
+    """Those that refuse, fail or ask what was said, in any of their parts.
+
+    >>> trouble_acts(["Ablehnung", "request-repeat", "negate+request", "clarification-answer", "request"])
+    ('Ablehnung', 'request-repeat', 'negate+request')
+    """
+    return tuple(act for act in acts if any(map(_is_trouble, parts(act))))
+
+
+def _is_trouble(act: str) -> bool:
+    moves = moves_of(act)
+    puzzled = ("ask" in moves and clarifies(act)) or bool(re.search(r"\b(repeat|wiederhol)", _words(act)))
+    return puzzled or "reject" in moves or "cancel" in moves
 
 
 def kind_of(argument: str) -> Kind:

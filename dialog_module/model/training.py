@@ -23,6 +23,7 @@ from dialog_module.flow.walks import walks
 from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves, parse_moves
+from dialog_module.memory.names import trouble_acts
 from dialog_module.model.held_out import HeldOut
 from dialog_module.model.model import Model, Parts
 from dialog_module.model.weights import Weights
@@ -68,7 +69,8 @@ def train_model(
     labels = Labels(labels.acts, labels.pairs, _roles(dialogues, written))
     train, dev = _hold_out(dialogues, recipe.seed) if dev is None else (dialogues, dev)
     phrases, whole = [*train, *examples], [*dialogues, *examples]
-    flow = recipe.flow or TextFile(format_flow(learn_flow(dialogues, labels)), "the learned flow")
+    trouble = trouble_acts(labels.acts)
+    flow = recipe.flow or TextFile(format_flow(learn_flow(dialogues, labels, trouble)), "the learned flow")
     definition = parse_flow(flow.text, flow.origin, labels)
     moves = recipe.moves or TextFile(format_moves(infer_moves(whole, labels)), "the inferred moves")
     parse_moves(moves.text, moves.origin, labels)  # a mistake in it should not wait for the end of training

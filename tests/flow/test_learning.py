@@ -6,6 +6,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.flow.definition import Exchange
 from dialog_module.flow.file import format_flow, parse_flow
 from dialog_module.flow.learning import learn_flow
+from dialog_module.memory.names import trouble_acts
 from dialog_module.units.labels import Labels
 
 SALE = "buyer:ask seller:offer buyer:take seller:bill"
@@ -16,7 +17,7 @@ def learn(dialogue):
     def run(scripts):
         dialogues = [dialogue(script) if isinstance(script, str) else script for script in scripts]
         labels = Labels.of(dialogues)
-        definition = learn_flow(dialogues, labels)
+        definition = learn_flow(dialogues, labels, trouble_acts(labels.acts))
         assert parse_flow(format_flow(definition), "learned", labels) == definition
         return definition
 
