@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from dialog_module.cli import connection
 from dialog_module.cli.display import harmless, json_lines
+from dialog_module.errors import InputError
 from dialog_module.protocol.control import AskState, AskStatus, State, Status
 from dialog_module.protocol.events import PlanNode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--session", metavar="ID", help="show this session's state, plan and memory")
-    parser.add_argument("--json", action="store_true", help="print the reply as JSON")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the reply as JSON")
+    form.add_argument("--prompt", action="store_true", help="print the session as a few lines for an LLM's prompt")
     parser.add_argument("--timeout", type=float, default=2, metavar="S", help="seconds to wait (default: %(default)s)")
     connection.add_arguments(parser, "input", "control")
 
@@ -20,10 +23,14 @@ def run(args: argparse.Namespace) -> None:
     reply: State | Status
     if args.session:
         reply = connection.ask_node(args, AskState(args.session), State, args.timeout)
+    elif args.prompt:
+        raise InputError("--prompt needs --session ID")
     else:
         reply = connection.ask_node(args, AskStatus(), Status, args.timeout)
     if args.json:
         print(json_lines([reply]).decode(), end="")
+    elif args.prompt and isinstance(reply, State):
+        print(reply.as_prompt())
     else:
         print(*map(harmless, status_lines(reply) if isinstance(reply, Status) else _state_lines(reply)), sep="\n")
 

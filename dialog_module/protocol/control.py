@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dialog_module.protocol import prompt
 from dialog_module.protocol.events import Event, PlanNode
 from dialog_module.protocol.messages import Name, Number, Part, SessionId
 
@@ -110,6 +111,10 @@ class State(Reply, frozen=True):
     generation: int = 0
     owner: str | None = None
     date: datetime.date | None = None
+
+    def as_prompt(self) -> str:
+        """Where the talk stands, what is agreed and what is open, in a few lines for a language model."""
+        return prompt.as_prompt(self)
 
 
 class Events(Reply, frozen=True):

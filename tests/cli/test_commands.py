@@ -61,6 +61,9 @@ def test_send_takes_typed_lines_and_a_recognizers_output_and_status_shows_them(s
     heard = [(e["type"], e["speaker"], e["text"]) for e in map(json.loads, done.stdout.splitlines()) if "text" in e]
     assert heard == [("act", "a", "hello"), ("partial", "b", "good"), ("act", "b", "goodbye")]
     assert "s: 2 units, in state closed" in command("status", "--input", node.input, "--session", "s").stdout
+    prompt = command("status", "--input", node.input, "--session", "s", "--prompt").stdout
+    assert "Stage: phase closing, state closed\nLast unit: bye (from b)\n" in prompt
+    assert "needs --session" in command("status", "--input", node.input, "--prompt").stderr
     assert command("status", "--input", node.input).returncode == 0
     node.stop()
     assert command("status", "--input", node.input, "--timeout", 0.1).returncode == 1
