@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache, lru_cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -65,7 +66,9 @@ class Model:
         self.tagger = Tagger(weights.tagger, labels, weights.vocabulary, self.definition.words, self.encoder)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
-        self.tracker = Tracker(parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels)
+        self.tracker = Tracker(
+            parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels, chain(*self.definition.words.values())
+        )
         self.predictor = Predictor(weights.predictor, labels)
         bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()
         self.flow = Flow(self.definition, bigrams, labels)
