@@ -64,11 +64,12 @@ class Model:
         self.hybrid = Hybrid(labels, weights.trust)
         self.definition = parse_flow(parts.flow, f"{origin}/flow.toml", labels)
         self.tagger = Tagger(weights.tagger, labels, weights.vocabulary, self.definition.words, self.encoder)
-        self.flow = Flow(self.definition, weights.resets, labels)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
         self.tracker = Tracker(
             parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels, chain(*self.definition.words.values())
         )
         self.predictor = Predictor(weights.predictor, labels)
+        bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()
+        self.flow = Flow(self.definition, bigrams, labels)
         self.hinter = Hinter(weights.hints, labels)

@@ -22,7 +22,7 @@ class Statistics(Struct, frozen=True, kw_only=True):
     labels: Labels
     ngram: NgramWeights | None = None
     trust: float
-    resets: ResetWeights
+    resets: ResetWeights | None = None
     predictor: PredictorWeights
     hints: HintWeights
 
