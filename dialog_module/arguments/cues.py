@@ -5,6 +5,7 @@ from dialog_module.arguments.normal.times import PLACES
 from dialog_module.arguments.normal.tokens import Token
 
 MAX_CHOICE = 6
+_AFTER_DATES = ("of", "and", "to", "month", "weekday", "unit", "weekend")
 
 
 def hours_in(tokens: list[Token], mentions: list[Mention], refused: set[int]) -> str:
@@ -29,6 +30,8 @@ def choice_in(tokens: list[Token]) -> tuple[str, int]:
             following = tokens[at + 1].roles if at + 1 < len(tokens) else frozenset()
             if "option" in following:
                 return str(choice), at
-            if "definite" in token.roles and following.isdisjoint(("of", "month", "weekday", "unit", "weekend")):
+            if "definite" in token.roles and following.isdisjoint(
+                ("of", "and", "to", "month", "weekday", "unit", "weekend")
+            ):
                 return str(choice), -1
     return "", -1

@@ -1,25 +1,27 @@
 """The step between the tagger and the memory.
 
 It makes each typed span a whole expression, drops what cannot be of its kind, adds values that were missed, applies
-repairs and marks negated values. Most units have no word that matters here, and cost one look into a set.
+repairs and marks negated values.
 """
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import Literal
 
 from dialog_module.arguments.cues import choice_in, hours_in
 from dialog_module.arguments.mentions import Mention, Names, settle
+from dialog_module.arguments.negation import mark_negation, refuse_all
 from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.tokens import Token, lexicon
-from dialog_module.arguments.normal.values import Setting, fields_of, parse
-from dialog_module.arguments.repairs import mark_negation, mark_repairs
+from dialog_module.arguments.normal.values import Setting, is_readable, parse
+from dialog_module.arguments.repairs import mark_repairs, opens_repair, without_markers
+from dialog_module.arguments.screening import Screen
 from dialog_module.languages import language
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import NO_CUES, Cues
+from dialog_module.units.unit import NO_CUES, Cues, Observation
 from dialog_module.units.words import words
 
 # What an act does with the days and times in it: only the first two give reason to look for missed ones.
@@ -27,10 +29,8 @@ Stance = Literal["offers", "states", "refuses", "other"]
 Mended = tuple[tuple[Argument, ...], Cues]
 
 CACHED_CHARACTERS = 200
-_SIGNALS = frozenset(("number", "weekday", "from_today", "month", "weeks", "weekend", "named", "hours", "ordinal"))
-_SIGNALS |= {"occasion", "part", "day_part", "choice", "change", "repair"}
-_ABOUT_VALUES = frozenset(("not", "repair", "hesitation", "filler"))
-_DIGIT = re.compile(r"\d")
+_PROPOSING = ("offers", "states")
+_START, _END = attrgetter("start"), attrgetter("end")
 
 
 class Mender:
@@ -48,58 +48,54 @@ class Mender:
         self._languages = languages if kinds else ()
         self._stance = stance
         self._declared = {tuple(words(phrase)) for phrase in declared}
-        self._cached = lru_cache(maxsize=1 << 13)(self._mend)
+        self._cached = lru_cache(maxsize=1 << 12)(self.mend_fully)
 
-    def mend(self, text: str, said: Collection[str], act: str, tagged: tuple[Argument, ...]) -> Mended:
-        """`said` are the text's words."""
-        if not self._languages or not (self._triggers_in(said, tagged) or _DIGIT.search(text)):
+    def mend(self, unit: Observation, act: str, tagged: tuple[Argument, ...]) -> Mended:
+        if not self._languages:
             return tagged, NO_CUES
-        return (self._cached if len(text) <= CACHED_CHARACTERS else self._mend)(text, self._stance(act), tagged)
-
-    def _triggers_in(self, said: Collection[str], tagged: tuple[Argument, ...]) -> bool:
-        if not tagged:
-            return not self._signals.isdisjoint(said)
-        typed = any(self._kinds.get(argument.name, "text") != "text" for argument in tagged)
-        return typed or not self._signals.isdisjoint(said) or not self._about_values.isdisjoint(said)
-
-    @cached_property
-    def _signals(self) -> frozenset[str]:
-        return self._key_words(_SIGNALS)
+        text, stance = unit.text, self._stance(act)
+        broken_off = bool(tagged and unit.following) and self._is_repair(unit.following)
+        sure = not tagged or not (broken_off or stance == "refuses")
+        if sure and self._screen.passes(text, unit.words, tagged, stance in _PROPOSING):
+            return tagged, NO_CUES
+        return (self._cached if len(text) <= CACHED_CHARACTERS else self.mend_fully)(text, stance, tagged, broken_off)
 
     @cached_property
-    def _about_values(self) -> frozenset[str]:
-        return self._key_words(_ABOUT_VALUES)
+    def _screen(self) -> Screen:
+        return Screen(self._languages, self._kinds, lru_cache(maxsize=1 << 13)(self._is_whole))
 
-    def _key_words(self, roles: frozenset[str]) -> frozenset[str]:
-        """One word of each phrase that has such a role."""
-        phrases = [phrase for code in self._languages for phrase in lexicon(code).phrases_with(roles)]
-        alone = {phrase[0] for phrase in phrases if len(phrase) == 1}
-        return frozenset(alone | {max(reversed(phrase), key=len) for phrase in phrases if alone.isdisjoint(phrase)})
+    def _is_whole(self, name: str, value: str) -> bool:
+        alone = (Argument(name, value, (0, len(value))),)
+        return self.mend_fully(value, "other", alone, False) == (alone, NO_CUES)
 
-    def _mend(self, text: str, stance: Stance, tagged: tuple[Argument, ...]) -> Mended:
+    def _is_repair(self, following: str) -> bool:
+        return self._screen.repairs.may_be_in(words(following)[:5]) and opens_repair(self._tokens(following)[1])
+
+    def mend_fully(self, text: str, stance: Stance, tagged: tuple[Argument, ...], broken_off: bool) -> Mended:
+        """A unit is `broken_off` if the next one starts by taking something back."""
         code, tokens = self._tokens(text)
-        choice, chosen_at = choice_in(tokens)
-        marked, kept = self._mentions(tokens, tagged, chosen_at)
-        mentions = settle(tokens, marked, self._names, stance in ("offers", "states"))
-        mentions = [mention for mention in mentions if mention.span or mention.first != chosen_at]
+        fillers = language(code).fillers
         roles = frozenset().union(*[token.roles for token in tokens])
-        refused = set() if roles.isdisjoint(("not", "refusal", "engaged")) else mark_negation(tokens, mentions, stance == "offers")
-        if len(mentions) > 1 or "repair" in roles:
-            _add_corrections(tokens, mentions)
-            mark_repairs(tokens, mentions, _after_fillers(text, tokens, mentions, language(code).fillers))
+        choice, chosen_at = ("", -1) if roles.isdisjoint(("choice", "ordinal")) else choice_in(tokens)
+        mentions = settle(tokens, self._mentions(tokens, tagged, chosen_at), self._names, stance in _PROPOSING)
+        refused: set[int] = set()
+        if not roles.isdisjoint(("not", "refusal", "engaged", "repair")):
+            mentions = without_markers(tokens, mentions)
+            refused = mark_negation(tokens, mentions, stance == "offers")
+        if mentions and (broken_off or len(mentions) > 1 or "repair" in roles):
+            mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), broken_off)
         if stance == "refuses" and not any(mention.negated for mention in mentions):
-            refused = set(range(len(tokens)))
-            for mention in mentions:
-                mention.negated = mention.kind in ("date", "time")
-        arguments = [self._argument(text, tokens, mention) for mention in mentions]
+            refused = refuse_all(tokens, mentions)
+        arguments = [self._argument(text, tokens, mention, fillers) for mention in mentions]
         cues = Cues(
             "" if roles.isdisjoint(("occasion", "part", "day_part")) else hours_in(tokens, mentions, refused),
-            "" if chosen_at < 0 and any(mention.kind == "date" for mention in mentions) else choice,
+            "" if choice and chosen_at < 0 and any(mention.kind == "date" for mention in mentions) else choice,
             not roles.isdisjoint(("change", "repair")),
             tuple([argument for argument, mention in zip(arguments, mentions, strict=True) if mention.taken_back]),
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
-        return tuple((standing + kept)[: limits.ARGUMENTS]), NO_CUES if cues == NO_CUES else cues
+        standing += [argument for argument in tagged if argument.span is None]
+        return tuple(standing[: limits.ARGUMENTS]), NO_CUES if cues == NO_CUES else cues
 
     def _tokens(self, text: str) -> tuple[str, list[Token]]:
         """In the one of the model's languages that knows most of the words."""
@@ -109,26 +105,23 @@ class Mender:
         code = max(self._languages, key=lambda code: sum(map(lexicon(code).knows, said)))
         return code, lexicon(code).tokens(text)
 
-    def _mentions(
-        self, tokens: list[Token], tagged: tuple[Argument, ...], chosen_at: int
-    ) -> tuple[list[Mention], list[Argument]]:
-        """The tagger's spans as tokens, and its arguments that have no span. "The first one" is no value."""
-        starts, ends = [token.start for token in tokens], [token.end for token in tokens]
-        mentions, kept = [], []
+    def _mentions(self, tokens: list[Token], tagged: tuple[Argument, ...], chosen_at: int) -> list[Mention]:
+        """The tagger's spans as tokens. "The first one" is no date or time."""
+        mentions = []
         for argument in tagged:
             if argument.span is None:
-                kept.append(argument)
                 continue
-            first, stop = bisect_right(ends, argument.span[0]), bisect_left(starts, argument.span[1])
+            first = bisect_right(tokens, argument.span[0], key=_END)
+            stop = bisect_left(tokens, argument.span[1], key=_START)
             kind = self._kinds.get(argument.name, "text")
             if self._declared and tuple(words(argument.value)) in self._declared:
                 kind = "text"
-            readable = kind == "text" or fields_of(kind, tokens[first:stop]) is not None
             if first < stop and (kind == "text" or not first <= chosen_at < stop):
+                readable = kind == "text" or is_readable(kind, tokens[first:stop])
                 mentions.append(Mention(argument.name, kind, first, stop, argument.span, readable))
-        return mentions, kept
+        return mentions
 
-    def _argument(self, text: str, tokens: list[Token], mention: Mention) -> Argument:
+    def _argument(self, text: str, tokens: list[Token], mention: Mention, fillers: frozenset[str]) -> Argument:
         """A span has no filler at its edge, and the article only if it is a date's or the tagger took it."""
         first, last = tokens[mention.first], tokens[mention.stop - 1]
         start, end = first.lead if mention.kind == "date" else first.start, last.end
@@ -137,28 +130,27 @@ class Mender:
             whole = parse(mention.kind, text[start:end], None, Setting(self._languages))
             normal = whole.normal if whole else None
         if mention.span:
-            before, after = text[mention.span[0] : first.lead], text[end : mention.span[1]]
-            start = start if words(before) else mention.span[0]
-            end = end if words(after) else mention.span[1]
+            tagged_start, tagged_end = mention.span
+            start = start if tagged_start < first.lead and words(text[tagged_start : first.lead]) else tagged_start
+            end = tokens[bisect_left(tokens, tagged_end, key=_START) - 1].end
+            after = words(text[end:tagged_end])
+            if mention.kind == "text" and not (after and fillers.issuperset(after)):
+                end = tagged_end
+            if (
+                mention.kind != "text"
+                and start > first.start
+                and self._cuts(mention.kind, text, first.start, start, end)
+            ):
+                start = first.start
         if text[end - 2 : end + 1].lower() == ".m.":
             end += 1
         return Argument(mention.name, text[start:end], (start, end), normal, mention.negated)
 
-
-def _add_corrections(tokens: list[Token], mentions: list[Mention]) -> None:
-    """In "at two, no, make it three", a bare number that the tagger missed has the name of the value before it."""
-    for place in range(len(mentions) - 1, -1, -1):
-        before = mentions[place]
-        limit = mentions[place + 1].first if place + 1 < len(mentions) else len(tokens)
-        at = before.stop
-        while at < limit and not tokens[at].roles.isdisjoint(("repair", "hesitation", "or", "at", "about", "comma")):
-            at += 1
-        if before.kind != "text" and any("repair" in token.roles for token in tokens[before.stop : at]):
-            stops = range(min(limit, at + 4), at, -1)
-            if stop := next((stop for stop in stops if fields_of(before.kind, tokens[at:stop]) is not None), 0):
-                mentions.insert(place + 1, Mention(before.name, before.kind, at, stop))
+    def _cuts(self, kind: Kind, text: str, whole: int, start: int, end: int) -> bool:
+        """Whether a span that starts inside a phrase means something else, as "first" does in "twenty first"."""
+        setting = Setting(self._languages)
+        return parse(kind, text[start:end], None, setting) != parse(kind, text[whole:end], None, setting)
 
 
-def _after_fillers(text: str, tokens: list[Token], mentions: list[Mention], fillers: frozenset[str]) -> set[int]:
-    places = [mention.first for mention in mentions if mention.first]
-    return {at for at in places if not fillers.isdisjoint(words(text[tokens[at - 1].end : tokens[at].start]))}
+def _has_filler(text: str, fillers: frozenset[str], before: Token, after: Token) -> bool:
+    return not fillers.isdisjoint(words(text[before.end : after.start]))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from dialog_module.arguments.normal.grammar import GRAMMAR
-from dialog_module.arguments.normal.meaning import Kind
+from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.patterns import Shape
 from dialog_module.arguments.normal.tokens import Token
 from dialog_module.arguments.normal.values import fields_of
@@ -22,8 +22,9 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "count": frozenset(("people", "party")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
-_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(*PROOFS.values())
-_WHEN = ("date", "time")
+_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(
+    *PROOFS.values()
+)
 
 
 class Mention(Struct, gc=False, eq=False):
@@ -55,34 +56,53 @@ class Names:
 
 def settle(tokens: list[Token], tagged: list[Mention], names: Names, propose: bool) -> list[Mention]:
     """The unit's mentions in the order spoken. With `propose`, expressions that the tagger missed are among them."""
-    settled: list[Mention] = []
-    taken: set[int] = set()
+    owners = {at: mention for mention in tagged for at in range(mention.first, mention.stop)}
+    settled: dict[int, Mention] = {}
     for _, _, first, stop, kind in sorted(_expressions(tokens)):
-        if taken.isdisjoint(range(first, stop)):
-            if kind == "date" and any(_is_stay(tokens, at, "nights") for at in range(first, stop - 1)):
-                continue
-            found = Mention(names.only.get(kind, ""), kind, first, stop)
-            under = [mention for mention in tagged if mention.first < stop and first < mention.stop]
-            if _mends(tokens, found, under, names) if under else propose and _is_proven(tokens, found):
-                taken.update(range(found.first, found.stop))
-                settled.append(found)
+        if first in settled or stop - 1 in settled or (kind == "date" and _has_stay(tokens, first, stop, "nights")):
+            continue
+        found = Mention(names.only.get(kind, ""), kind, first, stop)
+        under = list(dict.fromkeys([owners[at] for at in range(first, stop) if at in owners]))
+        if _mends(tokens, found, under, names) if under else propose and _is_missed(tokens, found, owners):
+            settled |= dict.fromkeys(range(found.first, found.stop), found)
     for mention in tagged:
-        left = [at for at in range(mention.first, mention.stop) if at not in taken]
-        if mention.readable:
-            stands = len(left) == mention.stop - mention.first
-        else:  # words that may change its meaning must not be cut off, though it then has no normal value
-            stands = any(not tokens[at].roles.isdisjoint(_TELLING) for at in left)
-        if stands:
-            settled = [other for other in settled if not (other.first < mention.stop and mention.first < other.stop)]
-            settled.append(mention)
-    settled.sort(key=lambda mention: mention.first)
-    for before, mention in pairwise(settled):
-        if mention.name == before.name and mention.first == before.stop + 1 and _is(tokens[before.stop], "to", "dash"):
-            if any(_is(token, "change") for token in tokens[: before.first]):
-                before.taken_back = True  # "move it from Friday to Monday"
-            else:
-                mention.name = names.ending.get(mention.name, mention.name)
-    return [_narrowed(tokens, mention) for mention in settled if mention.name]
+        places = range(mention.first, mention.stop)
+        if _stands(tokens, mention, [at for at in places if at not in settled]):
+            for other in {settled[at] for at in places if at in settled}:
+                other.name = ""
+            settled |= dict.fromkeys(places, mention)
+    mentions = [mention for mention in dict.fromkeys(settled[at] for at in sorted(settled)) if mention.name]
+    for before, mention in pairwise(mentions):
+        if (
+            mention.name == before.name
+            and mention.first == before.stop + 1
+            and tokens[before.stop].is_any("to", "dash")
+        ):
+            before.taken_back = _is_changed(tokens, before)
+            mention.name = mention.name if before.taken_back else names.ending.get(mention.name, mention.name)
+    return [_narrowed(tokens, mention) for mention in mentions]
+
+
+def _stands(tokens: list[Token], mention: Mention, left: list[int]) -> bool:
+    """Whether a tagger's span stays as it is. `left` are its tokens that no expression took.
+
+    Words that may change a value's meaning are never cut off. The span then stays whole, and gets no normal value.
+    """
+    if mention.readable:
+        return len(left) == mention.stop - mention.first
+    return any(tokens[at].is_any(*_TELLING) or (mention.kind == "count" and "and" in tokens[at].roles) for at in left)
+
+
+def _is_missed(tokens: list[Token], found: Mention, owners: dict[int, Mention]) -> bool:
+    """ "Today" turns up in all kinds of talk, so it needs a tagged value beside it."""
+    if tokens[found.first].values.get("from_today") == 0 or "following" in tokens[found.first].roles:
+        return not owners.keys().isdisjoint(range(found.first - 2, found.stop + 2))
+    return _is_proven(tokens, found)
+
+
+def _is_changed(tokens: list[Token], mention: Mention) -> bool:
+    """As in "move it from Friday to Monday"."""
+    return any("change" in token.roles for token in tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first])
 
 
 def _expressions(tokens: list[Token]) -> Iterator[tuple[int, int, int, int, Kind]]:
@@ -113,41 +133,48 @@ def _mends(tokens: list[Token], found: Mention, under: list[Mention], names: Nam
     if len(under) == len(own) == 1 and (own[0].first, own[0].stop) == (found.first, found.stop):
         found.name, found.span = own[0].name, own[0].span
         return True
-    for mention in under:
-        if mention.kind == "duration" and found.kind == "date" and _is_stay(tokens, mention.stop - 1, "days"):
-            return False
-        inside = found.first <= mention.first and mention.stop <= found.stop
-        covers = mention.first <= found.first and found.stop <= mention.stop
-        if mention.kind == "text" or (mention.readable and (covers or not (inside or mention in own))):
-            return False
+    if any(_resists(tokens, mention, found) for mention in under):
+        return False
     proven = _is_proven(tokens, found)
-    if len(under) > len(own) and any(_is(token, "party") for token in tokens[found.first : found.stop]):
-        return False  # "a table for seven" may well be a time
     if not own:
-        if not found.name and found.kind in _WHEN and under[0].kind in _WHEN:
+        if not found.name and found.kind in WHEN and under[0].kind in WHEN:  # one name for days and times alike
             found.name = under[0].name
         return proven
     found.name = own[0].name
     if not proven and any(mention.readable for mention in under if mention not in own):
         return False
-    if not proven and found.kind == "date" and any(_is(token, "other") for token in tokens[own[0].first : own[0].stop]):
+    if not proven and found.kind == "date" and any("other" in t.roles for t in tokens[own[0].first : own[0].stop]):
         return False  # "the first available"
     return not _is_two_values(tokens, found, own, names) and _extend(tokens, found, own, names)
 
 
+def _resists(tokens: list[Token], tagged: Mention, found: Mention) -> bool:
+    """A span that can be read gives way only to a longer expression: of its own kind, or one that holds it whole."""
+    if tagged.kind == "text" or not tagged.readable:
+        return tagged.readable
+    if tagged.first <= found.first and found.stop <= tagged.stop:
+        return True
+    if tagged.kind == found.kind:
+        return False
+    if tagged.kind == "duration" and _has_stay(tokens, found.first, found.stop, "days"):
+        return True
+    if tagged.kind == "count" and tagged.stop < found.stop and int(tokens[tagged.stop].values.get("hour", 13)) <= 12:
+        return True  # "for 4, 11 am", without its comma
+    may_be_time = "party" in tokens[found.first].roles  # "a table for seven"
+    return may_be_time or not (found.first <= tagged.first and tagged.stop <= found.stop)
+
+
 def _is_two_values(tokens: list[Token], found: Mention, own: list[Mention], names: Names) -> bool:
     """A range is two values if the model has a name for its end, or if a value is changed from one to the other."""
-    inner = range(found.first + 1, found.stop)
-    joints = [
-        at for at in inner if _is(tokens[at], "to", "dash", "and") and all(not m.first <= at < m.stop for m in own)
-    ]
-    if not joints or (found.kind == "time" and _is(tokens[found.first], "between")):
+    tagged = {at for mention in own for at in range(mention.first, mention.stop)}
+    joined = any(tokens[at].is_any("to", "dash", "and") for at in range(found.first, found.stop) if at not in tagged)
+    between = "between" in tokens[found.first].roles
+    if not joined or (between and found.kind == "time"):
         return False
     if len({mention.name for mention in own}) > 1:
         return True
-    fields = fields_of(found.kind, tokens[found.first : found.stop]) or {}
-    changed = any(_is(token, "change") for token in tokens[: found.first])
-    return "last" in fields and not _is(tokens[found.first], "between") and (changed or found.name in names.ending)
+    is_range = "last" in (fields_of(found.kind, tokens[found.first : found.stop]) or {})
+    return is_range and not between and (found.name in names.ending or _is_changed(tokens, found))
 
 
 def _extend(tokens: list[Token], found: Mention, own: list[Mention], names: Names) -> bool:
@@ -156,7 +183,7 @@ def _extend(tokens: list[Token], found: Mention, own: list[Mention], names: Name
         return True
     [tagged] = own
     found.first, found.stop = min(found.first, tagged.first), max(found.stop, tagged.stop)
-    if found.name in names.ends and _is(tokens[found.first], "until"):
+    if found.name in names.ends and tokens[found.first].is_any("until"):
         found.first += 1
     whole = fields_of(found.kind, tokens[found.first : found.stop])
     part = fields_of(found.kind, tokens[tagged.first : tagged.stop]) or {}
@@ -169,9 +196,9 @@ def _extend(tokens: list[Token], found: Mention, own: list[Mention], names: Name
 def _is_proven(tokens: list[Token], found: Mention) -> bool:
     """Whether the words alone show that this is a value of its kind."""
     own = tokens[found.first : found.stop]
-    if len(own) == 1 and not _is(own[0], "weekday", "from_today", "named"):
+    if len(own) == 1 and not own[0].is_any("weekday", "from_today", "named"):
         return False
-    if found.kind == "count" and found.first and _is(tokens[found.first - 1], "colon", "dot", "number"):
+    if found.kind == "count" and found.first and tokens[found.first - 1].is_any("colon", "dot", "number"):
         return False  # "7:30 tickets"
     return any(not PROOFS[found.kind].isdisjoint(token.roles) and "weak" not in token.roles for token in own)
 
@@ -179,15 +206,11 @@ def _is_proven(tokens: list[Token], found: Mention) -> bool:
 def _narrowed(tokens: list[Token], mention: Mention) -> Mention:
     """A count is the number alone, unless it is a sum."""
     if mention.kind == "count" and mention.span is None and mention.stop - mention.first == 2:
-        mention.first += _is(tokens[mention.first], "party")
+        mention.first += tokens[mention.first].is_any("party")
         mention.stop = mention.first + 1
     return mention
 
 
-def _is_stay(tokens: list[Token], at: int, unit: str) -> bool:
+def _has_stay(tokens: list[Token], first: int, stop: int, unit: str) -> bool:
     """ "Two nights from Friday" starts on Friday."""
-    return at + 1 < len(tokens) and _is(tokens[at], unit) and _is(tokens[at + 1], "from")
-
-
-def _is(token: Token, *roles: str) -> bool:
-    return not token.roles.isdisjoint(roles)
+    return any(unit in tokens[at].roles and "from" in tokens[at + 1].roles for at in range(first, stop - 1))

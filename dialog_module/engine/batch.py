@@ -144,7 +144,7 @@ class Batch:
         hypotheses = weighted(speech.alternatives) if speech.alternatives and unit.first and unit.source.last else ()
         observation = Observation(
             unit.text, [], role_of(session, model, speaker), speaker == before.speaker, hypotheses,
-            speech.act, speech.concept, speech.keywords is not None, speech.parses,
+            speech.act, speech.concept, speech.keywords is not None, speech.parses, following=unit.following,
         )  # fmt: skip
         job = Job(session, model, unit, observation, before, after)
         self._depths[session.id] = depth = self._depths.get(session.id, -1) + 1

@@ -13,6 +13,7 @@ from dialog_module.protocol.events import Source
 from dialog_module.protocol.messages import Speech
 from dialog_module.units.unit import UnitRecord
 
+FOLLOWING = 40  # characters after a unit in which a repair is looked for
 REACH = 8  # units that a revision can undo
 
 
@@ -44,6 +45,7 @@ class SpokenUnit(Struct, frozen=True, gc=False, array_like=True):
     source: Source
     first: bool = True
     flushed: bool = False
+    following: str = ""
 
 
 class Waiting(Struct, frozen=True, gc=False, array_like=True):

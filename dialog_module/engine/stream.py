@@ -8,7 +8,7 @@ import zlib
 from msgspec.structs import replace
 
 from dialog_module.engine.batch import Batch
-from dialog_module.engine.session import REACH, Session, SpokenUnit, Waiting
+from dialog_module.engine.session import FOLLOWING, REACH, Session, SpokenUnit, Waiting
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import ProtocolError
 from dialog_module.protocol import limits
@@ -157,7 +157,8 @@ class Stream:
             start = speech.start if segment.start is None and first else segment.start
             end = speech.end if segment.end is None and last else segment.end
             span = (max(segment.span[0], offset), segment.span[1])
-            units.append(SpokenUnit(kept, text[span[0] : span[1]], Source(span, last, speech.id, start, end), first))
+            source, following = Source(span, last, speech.id, start, end), text[span[1] : span[1] + FOLLOWING]
+            units.append(SpokenUnit(kept, text[span[0] : span[1]], source, first, following=following))
             if first and not last:
                 kept = replace(kept, text="", alternatives=())
         return units

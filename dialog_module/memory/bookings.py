@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.normal.meaning import OPEN_END
+from dialog_module.arguments.normal.meaning import OPEN_END, WHEN
 from dialog_module.memory.matters import present, reopen, take_back
 from dialog_module.memory.negotiation import propose
-from dialog_module.memory.state import WHEN, Memory, Offer, Values, among, bounded, settle, shelve
+from dialog_module.memory.state import Memory, Offer, Values, among, bounded, settle, shelve
 
 
 def state(memory: Memory, speaker: str, said: Offer) -> None:
@@ -36,7 +36,8 @@ def read_back(memory: Memory, speaker: str, said: Offer) -> None:
 def book(memory: Memory, speaker: str, said: Offer) -> None:
     """Agrees to all that stands, with the values that the booking names.
 
-    A booking is for one time: the first that it names. A client's range is left out, and "bring it in before nine" books nine.
+    A booking is for one time, the first that it names. So a client's range is left out, and "bring it in before nine"
+    books nine. Straight after a failure or a refusal, a bare report of success is about something else.
     """
     if memory.cancelling:
         memory.cancelling, memory.table = False, {}
@@ -65,7 +66,7 @@ def fail(memory: Memory) -> None:
 
 
 def cancel(memory: Memory, topic: str, said: Offer) -> None:
-    """Takes back the matter with this topic, or else the present one. One that is not from this call changes nothing."""
+    """Takes back the matter with this topic, or else the present one. One from outside the call changes nothing."""
     standing = present(memory) | memory.table
     if topic and memory.topic and topic != memory.topic:
         concerned = reopen(memory, topic)

@@ -3,16 +3,14 @@
 from datetime import date
 from functools import lru_cache
 
-from msgspec.structs import replace
-
-from dialog_module.arguments.normal.meaning import Kind, Meaning, contains, refines
+from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, contains, refines
 from dialog_module.arguments.normal.times import PLACES, USUAL_HOURS
 from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, read
 from dialog_module.memory import names
 from dialog_module.memory.doubts import Doubt, range_start
 from dialog_module.memory.moves import Moves
 from dialog_module.memory.rules import PUTS_FORWARD, Turn
-from dialog_module.memory.state import Memory, Mention, among
+from dialog_module.memory.state import Memory, Mention, Values, among
 from dialog_module.protocol.messages import Argument
 
 MAX_ANCHORS = 8
@@ -24,7 +22,7 @@ class ValueReader:
     def __init__(self, moves: Moves) -> None:
         self._kinds = moves.kinds
         self._ends = moves.ends
-        self._setting = Setting(moves.languages, moves.hours)
+        self._setting = Setting(moves.languages, moves.hours, len(set(moves.kinds.values()).intersection(WHEN)) == 1)
         self._kind_of = lru_cache(maxsize=1 << 10)(self._look_up_kind)
 
     def read(
@@ -52,13 +50,11 @@ class ValueReader:
                 doubts.append(Doubt("impossible", name, list(meaning.instead)))
                 continue
             if argument.normal is None and meaning.normal:
-                filled[place] = replace(argument, normal=meaning.normal)
+                filled[place] = Argument(name, value, argument.span, meaning.normal, argument.negated)
             shown = argument.normal or meaning.normal or value
             mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), turn.speaker, unit)
             offer = turn.ruled_out if argument.negated else turn.said
-            held = tuple([other for other in offer.get(name, ()) if not refines(mention, other)])
-            if len(held) < MAX_CHOICES and not among((mention,), held):
-                offer[name] = (*held, mention)
+            offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
         return tuple(filled)
 
     def _look_up_kind(self, name: str) -> Kind:
@@ -76,9 +72,13 @@ class ValueReader:
             meaning = meaning if meaning and normal == meaning.normal else given(kind, normal)
         elif meaning is None:
             return None if self._setting.languages else read("text", value, today, self._setting)
-        elif meaning.needs_context:
+        elif meaning.needs_context and not _in_same_year(meaning, memory.dates):
             meaning = self._in_context(memory, turn, argument, following, today) or meaning
-        if meaning.anchor:
+        if (
+            meaning.anchor
+            and kind in WHEN
+            and not (argument.negated and kind == "date" and _is_weekday(value, self._setting))
+        ):
             _note(memory, turn, kind, meaning.anchor)
         return meaning
 
@@ -93,6 +93,23 @@ class ValueReader:
             anchors = anchor_from_next(kind, argument.value, next(later, ""), today, self._setting) + anchors
         start = range_start(memory, self._ends[argument.name], turn.said) if argument.name in self._ends else None
         return read(kind, argument.value, today, self._setting, anchors, start) if anchors else None
+
+
+def _in_same_year(meaning: Meaning, dates: tuple[str, ...]) -> bool:
+    """Context can change only the year of a date that names its month."""
+    return meaning.names_month and (meaning.anchor or "")[:4] == (dates or ("",))[0][:4] != ""
+
+
+def _with_choice(held: Values, mention: Mention) -> Values:
+    """ "In April, say the 6th" is one value and no choice."""
+    held = tuple([other for other in held if not refines(mention, other)])
+    return held if len(held) >= MAX_CHOICES or among((mention,), held) else (*held, mention)
+
+
+def _is_weekday(value: str, setting: Setting) -> bool:
+    """A weekday that is only ruled out does not move the talk to its week."""
+    meaning = read("date", value, None, setting)
+    return meaning is not None and meaning.form == "weekday" and len(meaning.key) == 1
 
 
 def _note_hours(memory: Memory, turn: Turn, with_time: bool) -> None:
@@ -117,9 +134,10 @@ def _note(memory: Memory, turn: Turn, kind: Kind, anchor: str) -> None:
             memory.times = tuple(other for other in memory.times if other not in USUAL_HOURS.values())
         memory.dates = _latest(anchor, memory.dates)
     elif kind == "time" and not aside:
-        lapsed = [] if "/" in anchor else [hours for hours in _PARTS_OF_DAY if not contains(hours, anchor)]
-        memory.times = _latest(anchor, tuple(other for other in memory.times if other not in lapsed))
+        if "/" not in anchor and not _PARTS_OF_DAY.isdisjoint(memory.times):
+            memory.times = tuple(old for old in memory.times if old not in _PARTS_OF_DAY or contains(old, anchor))
+        memory.times = _latest(anchor, memory.times)
 
 
 def _latest(anchor: str, anchors: tuple[str, ...]) -> tuple[str, ...]:
-    return (anchor, *[other for other in anchors[: MAX_ANCHORS - 1] if other != anchor])
+    return (anchor, *([other for other in anchors if other != anchor] if anchor in anchors else anchors))[:MAX_ANCHORS]

@@ -89,7 +89,8 @@ def _moves(act: str, named: set[Move], count: Counter[str], known: set[frozenset
         if moves <= {"ask", "negate", "affirm"} and (names.informs(act) or names.requests(act) or "negate" in moves):
             return moves | {"state"}
     # A "confirm" that reads values back and waits for a yes or a no proposes them; one that sums up accepts them.
-    awaits_answer = mostly("answered", "with values", 0.7) or mostly("with new values", "with values", 0.7)
+    awaits_answer = mostly("with new values", "with values", 0.7)
+    awaits_answer |= names.reads_back(act) and mostly("answered", "with values", 0.7)
     if "accept" in moves and mostly("with values", "units", 0.8) and awaits_answer:
         return {"check"}
     if not moves and mostly("questions", "units", 0.6):
@@ -122,7 +123,7 @@ def _kind(name: str, arguments: list[Argument]) -> Kind:
 
 
 def _ends(kinds: dict[str, Kind]) -> dict[str, str]:
-    ends = {}
+    ends: dict[str, str] = {}
     for when in ("date", "time"):
         own = [name for name, kind in kinds.items() if kind == when]
         starts = [name for name in own if not names.ends_range(name)]

@@ -47,15 +47,11 @@ def take_back(memory: Memory, names: Collection[str]) -> Offer:
     undone = {name: memory.agreed[name] for name in names if name in memory.agreed}
     memory.recent = ()
     if undone:
-        closed = [
-            replace(
-                matter,
-                agreed={
-                    name: v for name, v in matter.agreed.items() if name in memory.current or v != undone.get(name)
-                },
-            )
-            for matter in _closed(memory)
-        ]
+        closed: list[Matter] = []
+        older = undone.keys() - memory.current
+        for matter in reversed(_closed(memory)):
+            closed.insert(0, replace(matter, agreed={n: v for n, v in matter.agreed.items() if n not in older}))
+            older -= matter.agreed.keys()
         _rebuild(memory, closed, {name: values for name, values in present(memory).items() if name not in undone})
     return undone
 

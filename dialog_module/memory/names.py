@@ -92,7 +92,7 @@ def trouble_acts(acts: Iterable[str]) -> tuple[str, ...]:
 def _is_trouble(act: str) -> bool:
     moves = moves_of(act)
     puzzled = ("ask" in moves and clarifies(act)) or bool(re.search(r"\b(repeat|wiederhol)", _words(act)))
-    return puzzled or "reject" in moves or "cancel" in moves
+    return puzzled or not {"reject", "negate", "fail", "cancel"}.isdisjoint(moves)
 
 
 def kind_of(argument: str) -> Kind:

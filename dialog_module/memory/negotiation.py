@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.normal.meaning import compatible, refines
+from dialog_module.arguments.normal.meaning import WHEN, compatible, refines
 from dialog_module.memory.matters import present, take_back
-from dialog_module.memory.state import WHEN, Memory, Mention, Offer, Values, among, bounded, has, settle, shelve
+from dialog_module.memory.state import Memory, Mention, Offer, Values, among, bounded, has, settle, shelve
 
 
 def propose(memory: Memory, speaker: str, said: Offer) -> None:

@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
+from dialog_module.arguments.normal.meaning import WHEN
 from dialog_module.memory import bookings, negotiation
 from dialog_module.memory.moves import Move
-from dialog_module.memory.state import WHEN, Memory, Offer, among, has
+from dialog_module.memory.state import Memory, Offer, among, has
 from dialog_module.units.unit import Cues
 
 PUTS_FORWARD: frozenset[Move] = frozenset(("propose", "state", "check"))

@@ -13,7 +13,6 @@ from dialog_module.arguments.normal.meaning import compatible
 
 MAX_NAMES = 64
 MAX_OFFERS = 6
-WHEN = ("date", "time")
 
 
 class Mention(Struct, frozen=True, gc=False, array_like=True):
@@ -64,14 +63,20 @@ class Memory(Struct, gc=False, array_like=True):
     topic: str = ""
     booked: bool = False
     client: str | None = None  # the speaker who wants something of the others
-    question: Literal["", "check", "summary", "other"] = ""  # what `asker` wants a yes or no to, if not the open proposal
+    question: Literal["", "check", "summary", "other"] = (
+        ""  # what `asker` wants a yes or no to, if not the open proposal
+    )
     asker: str = ""
     answered: bool = False  # someone else has spoken since the proposal
     cancelling: bool = False  # what is done next is a cancellation, and no booking
 
 
 def among(values: Values, held: Values) -> bool:
-    return any(compatible(one, other) for one in values for other in held)
+    for one in values:
+        for other in held:
+            if compatible(one, other):
+                return True
+    return False
 
 
 def has(offer: Offer, *kinds: str) -> bool:

@@ -28,6 +28,7 @@ from dialog_module.units.unit import NO_CUES, Cues, UnitRecord
 MAX_LIKELY = 12
 _TAKES_VALUES = PUTS_FORWARD | {"accept", "affirm", "book"}
 _STARTS: frozenset[Move] = frozenset(("open", "cancel"))
+_ASIDE: frozenset[Move] = frozenset(("aside",))
 
 Update = tuple[Memory, tuple[Argument, ...], tuple[Doubt, ...]]
 
@@ -56,8 +57,7 @@ class Tracker:
     ) -> Update:
         """The memory after a unit, its arguments with their normal values, and the doubts about them."""
         moves = self._moves_of(act)
-        idle = not (arguments or memory.table or memory.current or memory.question or memory.objector is not None)
-        if idle and cues == NO_CUES and not memory.recent and moves.isdisjoint(_STARTS) and not memory.cancelling:
+        if not arguments and cues == NO_CUES and _changes_nothing(memory, moves, speaker):
             return memory, arguments, ()
         return self._update(memory, Turn(moves, speaker, {}, {}, cues, self._topic_of(concept)), arguments, today, 0)
 
@@ -79,7 +79,8 @@ class Tracker:
         for number, unit in enumerate(units):
             if not unit.uncertain:
                 turn = Turn(self._moves_of(unit.act), unit.speaker, {}, {}, unit.cues, self._topic_of(unit.concept))
-                memory = self._update(memory, turn, unit.arguments, today, number)[0]
+                if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, turn.moves, unit.speaker):
+                    memory = self._update(memory, turn, unit.arguments, today, number)[0]
                 ledger.record(number, unit, turn, memory)
         return ledger.values, ledger.questions
 
@@ -114,6 +115,16 @@ class Tracker:
         if not moves.isdisjoint(_TAKES_VALUES):
             return "states" if moves.isdisjoint(("ask", "negate")) else "other"
         return "other" if moves.isdisjoint(("reject", "exclude", "fail", "reason")) else "refuses"
+
+
+def _changes_nothing(memory: Memory, moves: frozenset[Move], speaker: str) -> bool:
+    """Whether a unit without values can be passed over, as most can."""
+    if memory.objector is not None or memory.cancelling or not moves.isdisjoint(_STARTS):
+        return False
+    if not (memory.table or memory.agreed or memory.question):
+        return True
+    heard = not memory.table or memory.answered or memory.proposer == speaker
+    return heard and moves == _ASIDE
 
 
 def _shown(offer: Offer) -> dict[str, str]:

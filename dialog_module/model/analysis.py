@@ -54,9 +54,7 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
             states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
             [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
         found = analyses[row]
-        found.arguments, found.cues = model.tracker.mender.mend(
-            unit.text, unit.words, found.readings[0].act, found.arguments
-        )
+        found.arguments, found.cues = model.tracker.mender.mend(unit, found.readings[0].act, found.arguments)
     return analyses
 
 

@@ -22,7 +22,8 @@ from dialog_module.playback.player import timed
 from dialog_module.playback.recording import Recording
 from dialog_module.progress import log, track
 from dialog_module.protocol.events import Act, Alert, Clarify, Event, Next, Partial, Retract, Summary
-from dialog_module.units.unit import UnitRecord
+from dialog_module.units.unit import Observation, UnitRecord
+from dialog_module.units.words import words
 
 LATER_ROWS = 30
 MAX_STEPS = 250_000
@@ -163,11 +164,13 @@ class Recorded:
                 del units[event.unit :]
             elif isinstance(event, Act):
                 said = event.speaker, event.act, event.concept, event.arguments
-                units.append(UnitRecord(*said, event.flow.state, event.flow.verdict, event.uncertain))
+                cues = tracker.mender.mend(Observation(event.text, words(event.text)), event.act, event.arguments)[1]
+                units.append(UnitRecord(*said, event.flow.state, event.flow.verdict, event.uncertain, cues))
         memory = tracker.start
         for unit in units:
             if not unit.uncertain:
-                memory = tracker.update(memory, unit.speaker, unit.act, unit.concept, unit.arguments, thread.date)[0]
+                said = unit.speaker, unit.act, unit.concept, unit.arguments
+                memory = tracker.update(memory, *said, thread.date, unit.cues)[0]
         tree = plan(thread.model.definition, units)
         return Standing(len(units), tree, tracker.agreed(memory), *tracker.ledger(units, thread.date))
 

@@ -15,6 +15,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     `alternatives` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
     `act` and `concept` are what the sender gave as known. `spotted` words are a spotter's hits, not a sentence.
     A `partial` unit may not be over yet. `named` counts the words that are known to lie in arguments.
+    `following` is how the utterance goes on.
     """
 
     text: str
@@ -28,6 +29,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     parses: tuple[Parse, ...] = ()
     partial: bool = False
     named: int = 0
+    following: str = ""
 
 
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):

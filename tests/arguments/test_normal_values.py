@@ -14,7 +14,7 @@ spell_numbers = language("en").spell_numbers
 
 
 def normal(kind, value, today=FRIDAY, hours=None, **context):
-    meaning = parse(kind, value, today, Setting((), hours), **context)
+    meaning = parse(kind, value, today, Setting(("en", "de"), hours), **context)
     return meaning and meaning.normal
 
 
@@ -39,6 +39,25 @@ DATES = {
     "2020-01-07": "January 7th | siebter Januar | 7 Jan next year | siebten Januar zweitausendzwanzig",
     "2020-02-29": "February 29th",
 }
+WEDNESDAYS = {  # said on Wednesday, 13 January 2027
+    "2027-01-10": "three days ago | vor drei Tagen | last Sunday | two days before yesterday",
+    "2027-01-22": "a week from Friday | a week on Friday | Freitag in einer Woche | the Friday after next",
+    "2027-01-26": "übernächsten Dienstag | Dienstag übernächste Woche | the Tuesday after the 21st",
+    "2027-01-28": "two weeks from tomorrow | morgen in zwei Wochen | a fortnight from tomorrow | two weeks tomorrow"
+    "| the last Thursday in January | the last Thursday of the month | am letzten Donnerstag im Januar",
+    "2027-02-05": "the first Friday of next month | der erste Freitag im Februar",
+    "2027-02-28": "the last day of February",
+    "2027-03-13": "in two months",
+    "2027-01-07": "Thursday the 7th",
+    "2027-12-24": "Christmas Eve | Heiligabend",
+    "2027-01-25/2027-01-31": "the week after next | übernächste Woche | the week of the 27th",
+    "2027-01-16/2027-01-17": "this weekend | am Wochenende | Saturday and Sunday",
+    "2027-02-01/2027-02-28": "in February | nächsten Monat",
+    "2027-04-28/2027-05-02": "from the 28th to the 2nd of May | vom 28. bis zum 2. Mai | between April 28 and May 2",
+    "2027-01-18/2027-01-20": "Monday to Wednesday next week",
+    "2027-01-16/..": "after Friday | ab Samstag | from Saturday onwards",
+    "../2027-01-31": "before February | no later than the 31st",
+}
 TIMES = {
     "16:30": "4:30 pm | 4:30 P.M. | 4:30pm | four thirty p m | half past four in the afternoon | evening 4:30 | 16:30"
     "| 16.30 Uhr | sechzehn Uhr dreißig | halb fünf nachmittags | am Nachmittag um halb 5 | sixteen thirty",
@@ -55,6 +74,11 @@ TIMES = {
     "20:00": "8 in the night | acht Uhr abends | zwanzig Uhr",
     "00:00": "midnight | 12 am | Mitternacht | 24 Uhr",
     "02:00": "zwei Uhr nachts | 2 at night",
+    "14:00/16:00": "between two and four pm | from 2 pm to 4 | von 14 bis 16 Uhr | zwischen zwei und vier nachmittags",
+    "11:00/13:00": "from eleven to one pm | between 11 am and 1",
+    "17:00/19:00": "5 to 7 pm",
+    "16:00/..": "after four pm | 4 pm or later | no earlier than 4 pm | ab 16 Uhr",
+    "../09:00": "before nine in the morning | 9 am at the latest | spätestens 9 Uhr",
 }
 AMOUNTS = {
     "duration": {
@@ -71,6 +95,7 @@ AMOUNTS = {
     },
     "count": {
         "1": "one | a single room | eine Person | just one",
+        "3": "two adults and a child | zu dritt",
         "2": "two people | zu zweit | zwo | party of 2",
         "121": "a hundred and twenty-one | hunderteinundzwanzig",
         "1200": "1,200 | 1.200 | twelve hundred | eintausendzweihundert",
@@ -91,6 +116,11 @@ def test_dates_resolve_against_today(value, expected):
     assert normal("date", value) == expected
 
 
+@pytest.mark.parametrize(("value", "expected"), cases(WEDNESDAYS))
+def test_offsets_weeks_and_ranges_resolve_whole(value, expected):
+    assert normal("date", value, date(2027, 1, 13)) == expected
+
+
 @pytest.mark.parametrize(("value", "expected"), cases(TIMES))
 def test_times_are_read_however_punctuation_is_treated(value, expected):
     writings = [value, value.upper(), re.sub(r"[^\w ]", " ", value), unpunctuated(value)]
@@ -105,9 +135,12 @@ def test_amounts_get_one_form(kind, value, expected):
 @pytest.mark.parametrize(
     ("values", "kind"),
     [
-        ("3/4 | 3 4 2019 | Friday | Monday or Tuesday | next week | March | not Monday | soon |", "date"),
-        ("twenty 3rd | Tuesday at 3 | 5th 6th 7th", "date"),
-        ("half past four | halb vier | 4:30 | vier Uhr | the afternoon | 3 or 4 pm | after 4 pm | 45 |", "time"),
+        ("3/4 | 3 4 2019 | Friday | Monday or Tuesday | Monday and Thursday | not Monday | soon |", "date"),
+        ("Tuesday at 3 | 5th 6th 7th | Easter | the Friday after the fair | early next week | Mondays", "date"),
+        (
+            "half past four | halb vier | vier Uhr | the afternoon | 3 or 4 pm | after four | 3 pm EST | 45 |",
+            "time",
+        ),
         ("two or three | a few | more than 4 | 2.5 | two and a half", "count"),
         ("two fifty | cheap | under 100 dollars | $5 or €5", "price"),
         ("a while | two to three hours | 3 miles", "duration"),
@@ -182,16 +215,17 @@ def test_a_bare_hour_needs_an_earlier_time_or_the_hours_of_the_domain():
     ],
 )
 def test_an_impossible_value_offers_what_may_have_been_meant(kind, value, today, instead):
-    reading = parse(kind, value, today)
-    assert (reading.normal, reading.instead) == (None, instead)
+    meaning = parse(kind, value, today)
+    assert (meaning.normal, meaning.instead) == (None, instead)
 
 
-def test_a_weekday_of_the_month_is_not_taken_for_an_impossible_date():
-    assert parse("date", "the second Monday in April", FRIDAY) is None
+def test_a_day_of_this_month_that_has_passed_may_be_in_either_year():
+    assert normal("date", "March 11th", date(2019, 3, 15)) is None
+    assert normal("date", "February 11th", date(2019, 3, 15)) == "2020-02-11"
 
 
 def test_an_argument_for_days_and_times_alike_reads_both():
-    found = [read("time", value, FRIDAY, Setting()).normal for value in ("next Tuesday", "4 pm", "seven")]
+    found = [read("time", value, FRIDAY, Setting(mixed=True)).normal for value in ("next Tuesday", "4 pm", "seven")]
     assert found == ["2019-03-05", "16:00", None]
 
 
@@ -221,9 +255,10 @@ def test_every_day_of_the_coming_year_and_time_of_day_reads_back():
 
 def test_any_jumble_of_words_gives_a_well_formed_value_or_none():
     rng = random.Random(1)
-    values = [value for table in (DATES, TIMES, *AMOUNTS.values()) for value, _ in cases(table)]
+    values = [value for table in (DATES, WEDNESDAYS, TIMES, *AMOUNTS.values()) for value, _ in cases(table)]
     vocabulary = [*" ".join(values).split(), "0", "00", "99", "9" * 40, "٣", "²", "\0", "-", "last", "month"]
-    forms = {"date": r"\d{4}-\d\d-\d\d", "time": r"([01]\d|2[0-3]):[0-5]\d", "duration": r"P\w+|\d+", "count": r"\d+"}
+    forms = {"date": r"(\d{4}-\d\d-\d\d|/|\.\.)+", "time": r"(([01]\d|2[0-3]):[0-5]\d|/|\.\.)+"}
+    forms |= {"duration": r"P\w+|\d+", "count": r"\d+"}
     forms["price"] = r"\d+(\.\d\d)?( [A-Z]{3})?"
     for _ in range(3000):
         value = rng.choice(" -:").join(rng.choices(vocabulary, k=rng.randint(1, 4)))

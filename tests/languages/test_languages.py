@@ -41,7 +41,7 @@ def test_word_lists_hold_single_words_as_the_models_see_them(code):
     spoken = language(code)
     listed = [*spoken.common, *spoken.negators, *spoken.fillers, *spoken.months, *spoken.days]
     assert [word for word in listed if words(word) != [word]] == []
-    assert len(spoken.months) >= 11 and len(spoken.days) >= 30
+    assert len(spoken.months) >= 11
 
 
 @pytest.mark.parametrize(

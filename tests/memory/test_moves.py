@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
@@ -27,13 +30,16 @@ def inferred(dialogues):
     ("acts", "moves"),
     [
         ("suggestion Vorschlag Gegenvorschlag OFFER", {"propose"}),
-        ("accept Akzeptanz affirm feedback_positive Bestätigung Confirmation", {"accept"}),
-        ("reject Ablehnung negate request-alts feedback-negative disagree", {"reject"}),
+        ("accept Akzeptanz feedback_positive Bestätigung Confirmation", {"accept"}),
+        ("reject Ablehnung feedback-negative disagree", {"reject"}),
+        ("not-accept dont_agree NichtAkzeptiert disconfirm non-confirmation accept-not", {"reject"}),
+        ("notify-failure unsuccessful not-booked no_offer canthelp", {"fail"}),
+        ("not-reject maybe-accept", set()),
         ("reason Begründung Grund_TA reason-for-appointment give-reason", {"reason"}),
         ("request-for-suggestion Aufforderung_Vorschlag Klaerungsfrage clarification-question", {"ask"}),
         ("request-for-statement Aufforderung_Stellung", {"ask", "propose"}),
-        ("Init_Terminabsprache initialisation inform-intent", {"open"}),
-        ("negate+thank-you", {"reject", "aside"}),
+        ("Init_Terminabsprache initialisation", {"open"}),
+        ("negate+thank-you", {"negate", "aside"}),
         ("sd qy^d S 17 要求 position be-positive clarification-answer", set()),
     ],
 )
@@ -45,7 +51,7 @@ def test_acts_mean_what_their_names_say(acts, moves):
 def test_a_confirmation_that_waits_for_an_answer_proposes_and_one_that_sums_up_accepts():
     read_back = [[unit("c", "inform", date=day), unit("a", "confirm", date=day), unit("c", "affirm")] for day in DAYS]
     summed_up = [[unit("b", "suggest", date=day), unit("a", "confirm", date=day), unit("b", "bye")] for day in DAYS]
-    assert inferred(read_back).of("confirm") == {"propose"}
+    assert inferred(read_back).of("confirm") == {"check"}
     assert inferred(summed_up).of("confirm") == {"accept"}
 
 
@@ -87,7 +93,7 @@ def test_hours_span_the_certain_times_if_there_are_enough():
 def test_a_written_file_reads_back_whatever_the_names():
     labels = labels_of('say "yes"\n', "提案")
     moves = infer_moves([], labels)
-    moves = Moves(moves.acts | {"accept": labels.acts}, {"a.b": "date", "bis ü": "date"}, {"bis ü": "a.b"})
+    moves = Moves(moves.acts | {"accept": labels.acts}, {"a.b": "date", "bis ü": "date"}, {"bis ü": "a.b"}, version=2)
     assert parse_moves(format_moves(moves), "memory.toml", labels) == moves
 
 
@@ -107,8 +113,9 @@ def test_a_listed_compound_overrules_its_parts():
         ('[kinds]\nday = "Date"', 'kinds.day: unknown kind "Date"; did you mean "date"?'),
         ('[acts]\n[ends]\nto = "from"', "ends.to: a range needs"),
         ('hours = ["8", "19"]\n[acts]', "hours: expected two times"),
-        ("version = 2\n[acts]", "version"),
+        ("version = 3\n[acts]", "version"),
         ("", "missing required field `acts`"),
+        ('languages = ["eng"]\n[acts]', 'unknown language "eng"; did you mean "en"?'),
         ("[acts", "not TOML"),
     ],
 )
@@ -116,3 +123,22 @@ def test_a_mistake_is_named_with_its_place(text, message):
     with pytest.raises(InputError, match=r"^memory\.toml: [^\n]*$") as error:
         parse_moves(text, "memory.toml", labels_of("offer"))
     assert message in str(error.value)
+
+
+def test_a_file_from_the_first_version_keeps_its_meaning():
+    moves = parse_moves('version = 1\n[acts]\ncancel = ["sold-out"]', "memory.toml", labels_of("sold-out"))
+    assert (moves.of("sold-out"), moves.languages) == ({"fail"}, ("en", "de"))
+
+
+@pytest.mark.parametrize("model", ["travel", "scheduling"])
+def test_the_names_of_the_shipped_acts_give_their_moves(model):
+    text = (Path(__file__).parents[2] / "training" / model / "memory.toml").read_text()
+    labels = labels_of(*{act for acts in tomllib.loads(text)["acts"].values() for act in acts}, "introduction")
+    assert infer_moves([], labels).acts == parse_moves(text, "memory.toml", labels).acts
+
+
+def test_a_corpus_gives_its_languages_and_the_topics_of_its_matters():
+    opening = [Unit("c", "I need a room for the night", "inform-intent", "hotel")]
+    dated = [Unit("c", "on the fifth", "inform-intent", "hotel+temporal", (Argument("date", "the fifth"),))]
+    moves = inferred([opening, dated] * 5)
+    assert (moves.languages, moves.topics) == (("en",), ("hotel",))

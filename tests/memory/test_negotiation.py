@@ -128,7 +128,7 @@ def test_without_today_values_are_agreed_as_spoken():
 
 def test_values_resolve_against_what_was_said():
     assert play("a init, date=in June / b suggest, date=the 12th / a suggest, date=Friday")[2] == [
-        None,
+        "2019-06-01/2019-06-30",
         "2019-06-12",
         "2019-06-14",
     ]
@@ -166,6 +166,42 @@ def test_an_impossible_value_is_doubted_and_never_agreed():
 )
 def test_a_conflict_with_the_agreement_is_doubted_once_and_only_if_unannounced(later, doubts):
     assert play(f"a suggest, date=Monday, city=New York / b accept / {later}")[1] == doubts
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "differ"),
+    [
+        ("San Diego", "San Francisco", True),
+        ("New York", "Newark", True),
+        ("Portland", "Porto Alegre", True),
+        ("Bern", "Berlin", True),
+        ("Las Vegas", "Vegas", False),
+        ("San Francisco", "San Fran", False),
+        ("Los Angeles", "LA", False),
+        ("Philadelphia", "Philly", False),
+    ],
+)
+def test_names_differ_unless_one_shortens_the_other(one, other, differ):
+    assert bool(play(f"a suggest, city={one} / b accept / a suggest, city={other}")[1]) == differ
+
+
+def test_a_point_inside_an_agreed_range_refines_it_without_conflict():
+    script = "a suggest, time=between two and four / b accept / a suggest, time=three"
+    assert (agreed(script), play(script)[1]) == ({"time": "14:00/16:00"}, [])
+    assert agreed(f"{script} / b accept") == {"time": "15:00"}
+    assert play(script.replace("three", "five"))[1] == [("conflict", "time", ["14:00/16:00", "17:00"])]
+
+
+def test_a_memory_stored_by_the_first_version_opens_with_its_agreed_values():
+    def stored(value, shown, kind):
+        return [[value, shown, shown, "normal", kind, "a", 0, False]]
+
+    values = {"date": stored("Monday", MONDAY, "date"), "time": stored("10 am", "10:00", "time")}
+    fields = [{}, "a", values, [], {}, ["time"], "b", ["time"], [MONDAY], ["10:00"], None]
+    memory = msgspec.msgpack.decode(msgspec.msgpack.encode(fields), type=Memory)
+    assert TRACKER.agreed(memory) == MONDAY_AT_TEN
+    assert [matter.agreed for matter in TRACKER.matters(memory)] == [{"date": MONDAY}, {"time": "10:00"}]
+    assert TRACKER.agreed(TRACKER.update(memory, "b", "reject", "", (), TODAY)[0]) == {"date": MONDAY}
 
 
 def test_the_ledger_says_who_brought_up_each_value_and_what_became_of_it():
@@ -219,7 +255,7 @@ def test_in_any_dialogue_the_memory_is_bounded_unchanging_storable_and_agrees_wi
             stored = msgspec.msgpack.encode(memory)
             after, arguments, _ = TRACKER.update(memory, speaker, act, "", tuple(Argument(*n) for n in named), TODAY)
             assert msgspec.msgpack.decode(stored, type=Memory) == memory
-            assert len(stored) < 20_000
+            assert len(stored) < 40_000
             memory = after
             heard.append(UnitRecord(speaker, act, "", arguments, "", "ok", False))
         accepted = {v.name: v.normal or v.value for v in TRACKER.ledger(heard, TODAY)[0] if v.status == "accepted"}

@@ -1,1 +1,1 @@
-"""The value grammar: finds dates, times, durations, counts and prices in any known language, and gives normal values."""
+"""The value grammar: finds dates, times, durations, counts and prices and gives their normal values."""

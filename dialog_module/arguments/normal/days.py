@@ -200,9 +200,10 @@ def _nth(fields: Fields, calendar: Calendar) -> date | None:
         return None
     days = [first + timedelta(count) for count in range(monthrange(first.year, first.month)[1])]
     days = [day for day in days if day.weekday() == fields.get("weekday", day.weekday())]
-    if not 0 < abs(fields["nth"]) <= len(days):
+    nth: int = fields["nth"]
+    if not 0 < abs(nth) <= len(days):
         raise Impossible
-    return days[fields["nth"] - (fields["nth"] > 0)]
+    return days[nth - (nth > 0)]
 
 
 def _weekday(weekday: int, calendar: Calendar) -> date | None:

@@ -39,7 +39,8 @@ _TIMES = {
     "FACE": "HOUR | :named",
     "MINUTE": f":minute {_NO_HOUR} | zero minute:digit | zero zero",
     "SECONDS": "colon minute",
-    "DIGITAL": f"""hour24:padded+two_digits colon minute:two_digits SECONDS? | hour:number colon minute:two_digits SECONDS?
+    "DIGITAL": f"""hour24:padded+two_digits colon minute:two_digits SECONDS?
+        | hour:number colon minute:two_digits SECONDS?
         | HOUR dot? MINUTE | clock24:clock+padded | :clock | HOUR :oclock minute:minute/digit {_NO_HOUR}""",
     "BY": ":fives+spoken | written:fives | fives:fraction | fives:fraction a hours | minutes:number minutes",
     "RELATIVE": f"""BY :way toward:toward? FACE {_NO_HOUR} | :toward FACE | minutes:half_past HOUR {_NO_HOUR}
@@ -53,7 +54,8 @@ _TIMES = {
         | DIGITAL oclock:military | CLOCK meridiem:a_for_am""",
     "FIND_TIME": """TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME | from? end:TIME bound:bound_after
         | :between about? first:TIME and about? last:TIME | :from? first:TIME to/dash about? last:TIME""",
-    "READ_TIME": """FIND_TIME | LOOSE_TIME | bound:bound/strict/until/by at? about? end:LOOSE_TIME | edge? in? alone:part/day_part
+    "READ_TIME": """FIND_TIME | LOOSE_TIME | bound:bound/strict/until/by at? about? end:LOOSE_TIME
+        | edge? in? alone:part/day_part
         | between/from? first:LOOSE_TIME and/to/dash last:LOOSE_TIME | between first:TIME last:TIME
         | alone:part/day_part FIND_TIME | vague:bound/strict occasion/day_part | vague:edge TIME""",
 }
@@ -61,7 +63,8 @@ _DATES = {
     "WEEKS": "weeks:which weeks | weeks weeks:which_after",
     "MONTHS": "months:which months | months months:which_after | month_step:following months",
     "YEARS": "years:which years | years years:which_after",
-    "YEAR": f"comma/dash? of/in? :year {_NO_DAY} | :century+spoken short_year:two_digits+spoken {_NO_DAY} | of/in? YEARS",
+    "YEAR": f"""comma/dash? of/in? :year {_NO_DAY} | :century+spoken short_year:two_digits+spoken {_NO_DAY}
+        | of/in? YEARS""",
     "MONTH": ":month YEAR? | month_which:which :month | MONTHS",
     "SOME_MONTH": "MONTH | this_month:months+definite !direction",
     "NTH": f"day:ordinal !option/unit/weekend/fraction | :day+definite {_NO_DAY} !number",
@@ -77,13 +80,16 @@ _DATES = {
         | nth:ordinal/nth :weekday of/in? SOME_MONTH | nth:ordinal :weekday | nth:nth+definite days of/in SOME_MONTH""",
     "STEP": "length:LENGTH | day:days/nights | :weekday+definite",
     "SHIFTED": """STEP :direction base:DAY | length:LENGTH from base:DAY | length:LENGTH on base:WEEKDAY
-        | length:LENGTH from now | length:WEEKS_LONG base:FROM_TODAY | base:DAY :in length:LENGTH | in length:LENGTH on? week_day:weekday
+        | length:LENGTH from now | length:WEEKS_LONG base:FROM_TODAY | base:DAY :in length:LENGTH
+        | in length:LENGTH on? week_day:weekday
         | in length:LENGTH | length:LENGTH :ago | ago:ago_before length:LENGTH
         | STEP :direction that | :weekday :direction that | STEP :direction !hour/named/about/fraction/toward/definite
         | STEP direction vague:other+definite | direction:following day:days/nights | direction:following :weekday
         | :weekday+definite direction:following !unit/weekday/that
-        | next:which day:days""",
+        | next:which day:days | base:BARE_DAY length:A_WEEK""",
     "WEEKS_LONG": "number:number/a :unit+weeks",
+    "BARE_DAY": ":from_today | :weekday",
+    "A_WEEK": ":unit+weeks !of/number/direction/which_after",
     "FROM_TODAY": ":from_today",
     "POINT": "DAY | shifted:SHIFTED",
     "PERIOD": """WEEKS | MONTH | YEARS | :which? :weekend | :weekend which:which_after | :weekend of? WEEKS
@@ -102,7 +108,8 @@ _DATES = {
     "READ_DATE": """FIND_DATE | day:number | weekday? LOOSE_NUMERIC | WEEKDAY :day | POINT part/day_part
         | part/day_part of/on? POINT | from_today day_part? POINT | POINT from_today
         | edge :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
-        | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT | day:number dot? MONTH
+        | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT
+        | day:number dot? MONTH
         | :month day:number | vague:edge of? weeks/months/years | vague:weekday in? MONTH | vague:weekend+definite
         | edge? WITHIN vague:to/dash/and edge? WITHIN | vague:ordinal/nth weeks/weekend""",
 }

@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 Kind = Literal["date", "time", "duration", "count", "price", "text"]
+WHEN = ("date", "time")
 OPEN_END = ".."
 
 
@@ -73,4 +74,6 @@ def refines(narrow: Comparable, wide: Comparable) -> bool:
 
 
 def compatible(one: Comparable, other: Comparable) -> bool:
-    return one.key == other.key or refines(one, other) or refines(other, one)
+    if one.key == other.key or (one.form == other.form and one.form in ("normal", "text")):
+        return one.key == other.key
+    return refines(one, other) or refines(other, one)

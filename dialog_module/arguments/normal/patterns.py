@@ -1,4 +1,4 @@
-"""Matches rules against tokens. A match depends only on the tokens' roles, so few searches serve all values.
+"""Matches rules against tokens. A match depends only on the tokens' roles, so callers can cache it for all values.
 
 A rule is a list of alternatives, parted by `|`. Each is a sequence of items:
 
@@ -48,21 +48,11 @@ def _item(text: str) -> Item:
 class Patterns:
     def __init__(self, rules: dict[str, str]) -> None:
         self._rules = {name: [list(map(_item, one.split())) for one in rule.split("|")] for name, rule in rules.items()}
-        self.roles = frozenset(
-            role
-            for rule in self._rules.values()
-            for items in rule
-            for item in items
-            for _, needed in item.choices
-            for role in needed
-        )
         self._starting = lru_cache(maxsize=1 << 14)(self._find_starting)
-        self.ends = lru_cache(maxsize=1 << 14)(self._find_ends)
 
-    def match(self, rule: str, tokens: Sequence[Token]) -> Fields | None:
-        """The fields of a match of all the tokens."""
-        captures = self.ends(rule, tuple(token.roles for token in tokens)).get(len(tokens))
-        return None if captures is None else _fields(captures, tokens)
+    def ends(self, rule: str, shape: Shape) -> Ends:
+        """Every place at which a match from the first token on can end."""
+        return self._search(rule, shape, 0, {})
 
     def can_start(self, rule: str, roles: frozenset[str]) -> bool:
         return bool(self._starting(rule, roles))
@@ -79,10 +69,6 @@ class Patterns:
             return False
 
         return list(filter(starts, self._rules[rule]))
-
-    def _find_ends(self, rule: str, shape: Shape) -> Ends:
-        """Every place at which a match from the first token on can end."""
-        return self._search(rule, shape, 0, {})
 
     def _search(self, rule: str, shape: Shape, start: int, known: dict[tuple[str, int], Ends]) -> Ends:
         if (rule, start) not in known:
@@ -111,8 +97,8 @@ class Patterns:
         return following | reached if item.optional else following
 
 
-def _fields(captures: Captures, tokens: Sequence[Token]) -> Fields:
+def filled(captures: Captures, tokens: Sequence[Token]) -> Fields:
     return {
-        name: tokens[place].values[role] if isinstance(place, int) else _fields(place, tokens)
+        name: tokens[place].values[role] if isinstance(place, int) else filled(place, tokens)
         for name, place, role in captures
     }

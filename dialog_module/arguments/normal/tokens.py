@@ -5,8 +5,8 @@ Fillers, articles and repeated words leave no token. Punctuation leaves one only
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -15,8 +15,7 @@ from dialog_module.languages.definition import Roles
 from dialog_module.units.words import fold
 
 MAX_DIGITS = 12
-MAX_COMPOUND = 60
-_PIECE = re.compile(r"\d+|(?:[^\W\d_]|[\u0300-\u036f])+|[$€£¥@]")
+_PIECE = re.compile(r"[^\W\d_]{1,60}(?:[\u0300-\u036f]{1,3}[^\W\d_]{0,30}){0,6}|\d{1,60}|[$€£¥@]")
 _PAUSE = re.compile(r"[;!?]|[,.] ")
 _MARKS = {":": ("colon",), ".": ("dot",), ",": ("separator",), "/": ("slash",), "-": ("dash",), "–": ("dash",)}
 _IN_COMPOUNDS = frozenset(("number", "ordinal", "scale", "and", "fraction", "weekday", "day_part", "part", "unit"))
@@ -24,8 +23,19 @@ _IN_COMPOUNDS |= {"weekday_part", "month", "weekend", "about_after"}
 
 
 class Entry(Struct, frozen=True, gc=False, eq=False):
+    """A phrase's roles. A `silent` one leaves no token."""
+
     roles: frozenset[str]
     values: Roles
+    silent: bool
+
+
+class Word(NamedTuple):
+    """`following` has the second words of the phrases that it starts."""
+
+    folded: str
+    entries: tuple[Entry, ...]
+    following: dict[str, int] | None
 
 
 class Token(Struct, gc=False):
@@ -38,12 +48,20 @@ class Token(Struct, gc=False):
     lead: int
     paused: bool = False
 
+    def is_any(self, *roles: str) -> bool:
+        return not self.roles.isdisjoint(roles)
+
+
+def all_are(tokens: list[Token], *roles: str) -> bool:
+    return all(token.is_any(*roles) for token in tokens)
+
 
 def _entry(values: Roles) -> Entry:
-    return Entry(frozenset(values), values)
+    return Entry(frozenset(values), values, "filler" in values or ("the" in values and "from" not in values))
 
 
 OTHER = _entry({"other": ""})
+_END = Word("", (OTHER,), None)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -77,7 +95,7 @@ class Lexicon:
         self._spoken = spoken
         self._ordinal_mark = re.compile(f" ?(?:{spoken.numbers.ordinal_mark})", re.IGNORECASE)
         self._entries: dict[tuple[str, ...], Entry] = {}
-        self._longest: dict[str, int] = {}
+        self._following: dict[str, dict[str, int]] = {}  # for a phrase's first two words, the most that it has
         conjunctions = [phrase for phrase, roles in spoken.phrases.items() if "and" in roles]
         found: dict[tuple[str, ...], Roles] = {}
         for phrase, roles in spoken.phrases.items():
@@ -90,66 +108,72 @@ class Lexicon:
         for pieces, roles in found.items():
             self._entries[pieces] = self._complete(roles)
             if len(pieces) > 1:
-                self._longest[pieces[0]] = max(len(pieces), self._longest.get(pieces[0], 0))
+                longest = self._following.setdefault(pieces[0], {})
+                longest[pieces[1]] = max(len(pieces), longest.get(pieces[1], 0))
         self._word = lru_cache(maxsize=1 << 14)(self._look_up)
+        self._ordinal = lru_cache(maxsize=1 << 8)(self._make_ordinal)
 
     def phrases_with(self, roles: frozenset[str]) -> list[tuple[str, ...]]:
         return [pieces for pieces, entry in self._entries.items() if not entry.roles.isdisjoint(roles)]
 
     def knows(self, word: str) -> bool:
-        return word in self._spoken.common or word in self._longest or self._word(word)[0] is not OTHER
+        return word in self._spoken.common or word in self._following or self._word(word).entries[0] is not OTHER
 
     def tokens(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         previous, reached, lead = OTHER, 0, -1
         for entry, start, end in self._phrases(text):
-            roles, gap = entry.roles, text[reached:start]
-            repeated = entry is previous and entry is not OTHER and "number" not in roles
-            previous, reached = entry, end
-            if "filler" in roles or repeated:
-                continue
-            if "the" in roles and "from" not in roles:
-                lead = start if lead < 0 else lead
-                continue
+            roles = entry.roles
             token = Token(roles, entry.values, start, end, start)
-            if gap != " " and tokens:
-                token.paused = _PAUSE.search(gap) is not None
-                tokens += _mark(tokens[-1], gap, token)
+            if text[reached:start] != " " and tokens:
+                tokens += _mark(tokens[-1], text[reached:start], token)
+            if entry is not OTHER:
+                if entry.silent or (entry is previous and "number" not in roles):
+                    previous, reached, lead = entry, end, start if lead < 0 and "the" in roles else lead
+                    continue
+                if "scale" in roles or ("spoken" in roles and tokens and not token.paused):
+                    token = _add_up(tokens, token)
             if lead >= 0:
-                token.roles, token.lead, lead = _definite(roles), lead, -1
-            if "the" in roles:
-                lead = end
-            if "scale" in roles or ("spoken" in roles and tokens and not token.paused):
-                token = _add_up(tokens, token)
+                token.roles, token.lead = _definite(token.roles), lead
+            previous, reached, lead = entry, end, end if "the" in roles else -1
             tokens.append(token)
         return tokens if lead < 0 else [*tokens, Token(OTHER.roles, OTHER.values, lead, reached, lead)]
 
-    def _phrases(self, text: str) -> Iterator[tuple[Entry, int, int]]:
+    def _phrases(self, text: str) -> list[tuple[Entry, int, int]]:
         matches = list(_PIECE.finditer(text))
-        pieces = [fold(match[0]) for match in matches]
+        said = [*map(self._word, map(re.Match.group, matches)), _END]
+        found = []
         reached = 0
-        for at, piece in enumerate(pieces):
-            start, end = matches[at].span()
+        for at, match in enumerate(matches):
+            start, end = match.span()
             if start < reached:
                 continue
-            entries = self._word(piece)
-            for stop in range(min(at + self._longest.get(piece, 0), len(pieces)), at + 1, -1):
-                entry = self._entries.get(tuple(pieces[at:stop]))
-                if entry and "," not in text[start : matches[stop - 1].end()]:
-                    entries, end = (entry,), matches[stop - 1].end()
-                    break
-            if piece.isdecimal() and entries[0] is not OTHER and (mark := self._ordinal_mark.match(text, end)):
-                entries, end = (self._complete({"ordinal": int(piece)}),), mark.end()
+            piece, entries, following = said[at]
+            if following and (most := following.get(said[at + 1].folded)):
+                for stop in range(min(at + most, len(matches)), at + 1, -1):
+                    entry = self._entries.get(tuple([word.folded for word in said[at:stop]]))
+                    if entry and "," not in text[start : matches[stop - 1].end()]:
+                        entries, end = (entry,), matches[stop - 1].end()
+                        break
+            elif "digits" in entries[0].roles and piece.isdecimal() and (mark := self._ordinal_mark.match(text, end)):
+                entries, end = (self._ordinal(int(piece)),), mark.end()
             reached = end
             for entry in entries:
-                yield entry, start, end
+                found.append((entry, start, end))
+        return found
 
-    def _look_up(self, word: str) -> tuple[Entry, ...]:
+    def _look_up(self, word: str) -> Word:
+        word = fold(word)
         if word.isdecimal():
-            return (_number(int(word), word) if len(word) <= MAX_DIGITS else OTHER,)
-        if entry := self._entries.get((word,)):
-            return (entry,)
-        return (self._split(word) if self._spoken.compounds and len(word) <= MAX_COMPOUND else ()) or (OTHER,)
+            entries: tuple[Entry, ...] = (_number(int(word), word),) if len(word) <= MAX_DIGITS else ()
+        elif entry := self._entries.get((word,)):
+            entries = (entry,)
+        else:
+            entries = self._split(word) if self._spoken.compounds else ()
+        return Word(word, entries or (OTHER,), self._following.get(word))
+
+    def _make_ordinal(self, number: int) -> Entry:
+        return self._complete({"ordinal": number})
 
     def _split(self, word: str) -> tuple[Entry, ...]:
         """The words that a compound is made of, longest first, or none."""
@@ -189,7 +213,8 @@ def _definite(roles: frozenset[str]) -> frozenset[str]:
 
 
 def _mark(before: Token, gap: str, after: Token) -> list[Token]:
-    """The token for the punctuation between two others, if it means something."""
+    """The token for the punctuation between two others, if it means something. Also notes a pause."""
+    after.paused = _PAUSE.search(gap) is not None
     sign, numbers = gap.strip(), "number" in before.roles and "number" in after.roles
     roles: tuple[str, ...] = ()
     if numbers and after.paused:

@@ -12,7 +12,7 @@ from dialog_module.arguments.normal.dates import day_or_days, month_before
 from dialog_module.arguments.normal.days import Calendar
 from dialog_module.arguments.normal.grammar import GRAMMAR
 from dialog_module.arguments.normal.meaning import Kind, Meaning, exact, interval
-from dialog_module.arguments.normal.patterns import Fields
+from dialog_module.arguments.normal.patterns import Captures, Fields, Shape, filled
 from dialog_module.arguments.normal.times import Hours, time
 from dialog_module.arguments.normal.tokens import Token, lexicon
 from dialog_module.languages import CODES
@@ -21,16 +21,20 @@ from dialog_module.units.words import words
 VALUE_CHARACTERS = 200
 MAX_TOKENS = 20
 CLOCK = re.compile(r"(?:[01][0-9]|2[0-3]):[0-5][0-9]")
-LEADING = frozenset(("at", "on", "in", "for", "of", "from", "about"))
+_LEADING = frozenset(("at", "on", "in", "for", "of", "from", "about"))
 _OTHER: dict[Kind, Kind] = {"date": "time", "time": "date"}
 _AMOUNTS = {"duration": amounts.duration, "count": amounts.count, "price": amounts.price}
 
 
 class Setting(Struct, frozen=True, gc=False, cache_hash=True):
-    """What holds for all of a model's values. Its `languages` are tried first, and then every other."""
+    """What holds for all of a model's values. Its `languages` are tried first, and then every other.
+
+    `mixed` says that it has one argument for days and times alike.
+    """
 
     languages: tuple[str, ...] = ()
     hours: Hours | None = None
+    mixed: bool = False
 
 
 ANYWHERE = Setting()
@@ -38,16 +42,25 @@ ANYWHERE = Setting()
 
 def fields_of(kind: Kind, tokens: list[Token]) -> Fields | None:
     """Reads tokens as one value, with or without the small words at its edges."""
-    while 0 < len(tokens) <= MAX_TOKENS:
-        if (fields := GRAMMAR.match(f"READ_{kind.upper()}", tokens)) is not None:
-            return fields
-        if "about_after" in tokens[-1].roles:
-            tokens = tokens[:-1]
-        elif not LEADING.isdisjoint(tokens[0].roles):
-            tokens = tokens[1:]
-        else:
-            break
-    return None
+    found = _match(kind, tuple([token.roles for token in tokens])) if len(tokens) <= MAX_TOKENS else None
+    return None if found is None else filled(found[1], tokens[found[0] :])
+
+
+def is_readable(kind: Kind, tokens: list[Token]) -> bool:
+    return len(tokens) <= MAX_TOKENS and _match(kind, tuple([token.roles for token in tokens])) is not None
+
+
+@lru_cache(maxsize=1 << 13)
+def _match(kind: Kind, shape: Shape) -> tuple[int, Captures] | None:
+    """How many small words come first, and the match of the rest."""
+    if not shape:
+        return None
+    if (captures := GRAMMAR.ends(f"READ_{kind.upper()}", shape).get(len(shape))) is not None:
+        return 0, captures
+    if "about_after" in shape[-1]:
+        return _match(kind, shape[:-1])
+    found = None if _LEADING.isdisjoint(shape[0]) else _match(kind, shape[1:])
+    return found and (found[0] + 1, found[1])
 
 
 @lru_cache(maxsize=1 << 12)
@@ -96,8 +109,8 @@ def read(
         return Meaning(" ".join(words(value)), "text")
     if meaning := parse(kind, value, today, setting, said, start):
         return meaning
-    # Some corpora have one argument for days and times alike. Only a value that needs no context can cross over.
-    other = parse(_OTHER[kind], value, today, Setting(setting.languages)) if kind in _OTHER else None
+    # Only a value that needs no context can cross over.
+    other = parse(_OTHER[kind], value, today, Setting(setting.languages)) if setting.mixed and kind in _OTHER else None
     if other is None or value.strip().isdigit():
         return None
     if other.normal and (other.names_month or not other.needs_context):

@@ -1,0 +1,101 @@
+"""What becomes of a tagger's spans on their way to the memory. `-` marks a negated value."""
+
+import pytest
+
+MENDED = {
+    # whole expressions
+    "a week from [date monday] please": "date=a week from monday",
+    "[duration a week] from [date monday]": "date=a week from monday",
+    "the last [date thursday] in [date march]": "date=the last thursday in march",
+    "it leaves at [time 4:30 p].m. for [price $32]": "time=4:30 p.m.; price=$32",
+    "at [time 4].30 p.m.": "time=4.30 p.m.",
+    "at [count 430] P.M.": "time=430 P.M.",
+    "at four [time thirty] p m": "time=four thirty p m",
+    "any time after [time four pm]": "time=after four pm",
+    "between [time two] and [end_time four]": "time=between two and four",
+    "from [time 5 pm] to 7 pm": "time=5 pm; end_time=7 pm",
+    "from [date the 3rd] to [end_date the 5th of may]": "date=the 3rd; end_date=the 5th of may",
+    "[date march] uh [date third]": "date=march uh third",
+    "[date monday or tuesday]": "date=monday; date=tuesday",
+    "on the twenty [date first]": "date=twenty first",
+    "[date tomorrow] week": "date=tomorrow week",
+    # what stays apart, or as it is
+    "[duration two nights] from [date monday]": "duration=two nights; date=monday",
+    "for [count 4] [time 11 am]": "count=4; time=11 am",
+    "[date monday] 15 people": "date=monday; count=15",
+    "a table for [time seven]": "time=seven",
+    "at [name TGI Friday's]": "name=TGI Friday's",
+    "[count three adults and a dog]": "count=three adults and a dog",
+    # what cannot be of its kind
+    "i have [date the dentist]": "",
+    "at [time like]": "",
+    "[time uh ten sorry]": "time=ten",
+    "i'll take [date the first] one": "",
+    "from [origin uh] [origin denver]": "origin=denver",
+    # what the tagger missed
+    "on monday at 7pm for three of us": "date=monday; time=7pm; count=three",
+    "we may need it, i sat there for a second": "",
+    "i'm so tired today": "",
+    # repairs
+    "to [destination leeds] no wait [city york]": "destination=york",
+    "to [destination leeds no wait york]": "destination=york",
+    "in [city leeds] no sorry not [city leeds] [city york]": "-city=leeds; city=york",
+    "[date monday] at [time two] or no make it three": "date=monday; time=three",
+    "[date monday] at [time two] sorry i mean [date tuesday]": "time=two; date=tuesday",
+    "[count four] well [count five]": "count=five",
+    "move it from [date monday] to [date tuesday]": "date=tuesday",
+    "[date monday] oh and [date tuesday]": "date=monday; date=tuesday",
+    "[date monday] i mean it's the only day i have": "date=monday",
+    "for [count two] people no sorry three": "count=three",
+    "to [destination leeds] no wait york": "",
+    # negation
+    "to [destination york] not [destination leeds]": "destination=york; -destination=leeds",
+    "but not on monday or tuesday": "-date=monday; -date=tuesday",
+    "not [date monday], [date tuesday]": "-date=monday; date=tuesday",
+    "i can't do [date monday] but [date tuesday] at [time six] works": "-date=monday; date=tuesday; time=six",
+    "[date monday] is no good is [date tuesday] free": "-date=monday; date=tuesday",
+    "i've got a meeting at [time three]": "-time=three",
+    "i've got one at [time three]": "time=three",
+    "no [date monday]": "date=monday",
+    "why not [date monday]": "date=monday",
+    "[date monday] is not bad": "date=monday",
+    "not before [time four pm]": "time=not before four pm",
+}
+MENDED_GERMAN = {
+    "um [time zehn], äh, ich meine [time elf]": "time=elf",
+    "nicht [date Dienstag], sondern [date Montag]": "-date=Dienstag; date=Montag",
+    "ginge nicht auch [time acht Uhr]": "time=acht Uhr",
+    "übernächsten [date Mittwoch]": "date=übernächsten Mittwoch",
+    "[date morgen] in zwei Wochen": "date=morgen in zwei Wochen",
+    "[date Dienstag] morgen": "date=Dienstag",
+}
+
+
+def shown(arguments):
+    return "; ".join(f"{'-' * argument.negated}{argument.name}={argument.value}" for argument in arguments)
+
+
+@pytest.mark.parametrize("marked", MENDED)
+def test_spans_are_mended(travel, marked):
+    assert shown(travel.mend("inform", marked)[0]) == MENDED[marked]
+
+
+@pytest.mark.parametrize("marked", MENDED_GERMAN)
+def test_german_spans_are_mended(scheduling, marked):
+    assert shown(scheduling.mend("suggestion", marked)[0]) == MENDED_GERMAN[marked]
+
+
+def test_a_number_that_is_tagged_without_its_unit_gets_the_whole_normal_value(travel):
+    [nights], _ = travel.mend("inform", "for [duration three] nights")
+    assert (nights.value, nights.normal) == ("three", "P3D")
+
+
+def test_the_act_decides_what_a_day_is_there_for(travel):
+    found = [shown(travel.mend(act, "on monday")[0]) for act in ("offer", "goodbye")]
+    assert found == ["date=monday", ""]
+    assert shown(travel.mend("notify-failure", "they shut on [date monday]")[0]) == "-date=monday"
+
+
+def test_a_repair_in_the_next_unit_takes_back_the_last_value(travel):
+    found = [shown(travel.mend("inform", "to [city york]", rest)[0]) for rest in (" no wait leeds", " no rush")]
+    assert found == ["", "city=york"]
