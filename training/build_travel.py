@@ -9,16 +9,16 @@ SGD and MultiWOZ, whose arguments people marked, and adds the kinds of argument 
 import logging
 import re
 import sys
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from random import Random
 
 from concepts import TASK_ACTS, with_concepts, without_rare_pairs
+from contrasts import chained
 from msgspec.structs import replace
 from output import is_dev, write_corpus
 from public import Turn, read_rows, read_turns
-from written import read_scripts
+from written import Script, read_scripts
 
 from dialog_module import Argument, Dialogue, Engine, Model, Speech, Unit, events, train_model
 
@@ -36,11 +36,14 @@ def as_dialogues(calls: Calls) -> list[Dialogue]:
     return [with_concepts(name, (unit for turn in turns for unit in turn.units())) for name, turns in calls.items()]
 
 
-def written() -> Iterator[Dialogue]:
-    for path in sorted(HERE.glob("travel/dialogues/*.txt")):
-        for script in read_scripts(path, {"a": "agent", "c": "customer"}):
-            for number, units in enumerate([script.units, *script.variants]):
-                yield with_concepts(f"{script.name}#{number}", units)
+def with_written(calls: Calls, random: Random) -> list[Dialogue]:
+    """The calls, the written dialogues, and the contrast sets in contexts from both."""
+    paths = sorted(HERE.glob("travel/dialogues/*.txt"))
+    scripts = [script for path in paths for script in read_scripts(path, {"a": "agent", "c": "customer"})]
+    for name, turns in calls.items():
+        scripts.append(Script(name, [(topic or "other", unit) for turn in turns for topic, unit in turn.units()], []))
+    named = [*((script.name, script.units) for script in scripts), *chained(scripts, random)]
+    return [with_concepts(name, units) for name, units in named]
 
 
 def taught(teacher: Model, calls: Calls, unmarked: set[str]) -> Calls:
@@ -95,7 +98,7 @@ def with_asides(dialogues: list[Dialogue], corpora: Path, random: Random) -> lis
     """Statements from the AMI meetings come in between turns, as talk from outside the call."""
     rows = [row for meeting in read_rows(corpora, "ami").values() for row in meeting]
     texts = [row["text"] for row in rows if row.get("act") == "inform" and 6 <= len(row["text"].split()) <= 30]
-    whole = [dialogue for dialogue in dialogues if len(dialogue.units) > 20]
+    whole = [dialogue for dialogue in dialogues if len(dialogue.units) > 20 and "#" not in dialogue.name]
     for text in random.sample(texts, ASIDES):
         units = random.choice(whole).units
         place = random.choice([at for at in range(1, len(units)) if units[at].speaker != units[at - 1].speaker])
@@ -108,18 +111,18 @@ def main(corpora: Path, folder: Path) -> None:
     public = {name: read_turns(corpora, name) for name in ("errands", "tourist", "star", "multiwoz")}
     public["travel"] = read_turns(corpora, "travel", "sgd")
     labelled = {name: {key: turns for key, turns in calls.items() if turns[0].cuts} for name, calls in public.items()}
-    complete = [*written(), *(d for name in ("errands", "tourist", "star") for d in as_dialogues(labelled[name]))]
+    complete = with_written(labelled["errands"] | labelled["tourist"] | labelled["star"], random)
     partly_marked = (d for name in ("multiwoz", "travel") for d in as_dialogues(labelled[name]))
     first = without_rare_pairs(
         [*complete, *(replace(d, units=[replace(unit, arguments=None) for unit in d.units]) for d in partly_marked)]
     )
-    teacher = train_model([d for d in first if not is_dev(d)], list(filter(is_dev, first)))
+    teacher = train_model([d for d in first if not is_dev(d.name)], [d for d in first if is_dev(d.name)])
     chosen = {*random.sample(sorted(public["travel"]), SGD_DIALOGUES), *labelled["travel"]}
     public["travel"] = {key: turns for key, turns in public["travel"].items() if key in chosen}
     more = [d for name in ("multiwoz", "travel") for d in as_dialogues(taught(teacher, public[name], UNMARKED[name]))]
     every = without_rare_pairs(with_asides([*complete, *more], corpora, random))
     trusted = {dialogue.name for dialogue in first}
-    dev = {dialogue.name for dialogue in every if dialogue.name in trusted and is_dev(dialogue)}
+    dev = {dialogue.name for dialogue in every if dialogue.name in trusted and is_dev(dialogue.name)}
     train = [*(d for d in every if d.name not in dev), *table_bookings(corpora)]
     write_corpus(folder, train, [d for d in every if d.name in dev])
 

@@ -12,9 +12,9 @@ from dialog_module import Dialogue
 DEV_SHARE = 16  # one dialogue in so many is held out
 
 
-def is_dev(dialogue: Dialogue) -> bool:
-    """The variants of a written dialogue are named after it, and go where it goes."""
-    return zlib.crc32(dialogue.name.partition("#")[0].encode()) % DEV_SHARE == 0
+def is_dev(name: str) -> bool:
+    """What is named after a dialogue, with a # and more, goes where it goes."""
+    return zlib.crc32(name.partition("#")[0].encode()) % DEV_SHARE == 0
 
 
 def write_corpus(folder: Path, train: Sequence[Dialogue], dev: Sequence[Dialogue]) -> None:

@@ -10,12 +10,15 @@ from dialog_module import Argument, Unit
 _ARGUMENT = re.compile(r"\[[-~]?(\S+) ([^\[\]]+)\]")
 
 
+Units = list[tuple[str, Unit]]  # each with its topic
+
+
 class Script(NamedTuple):
-    """A dialogue as written: each unit with its topic. `variants` share a beginning and end in an alternative turn."""
+    """A dialogue as written: its units, and each alternative turn after its context."""
 
     name: str
-    units: list[tuple[str, Unit]]
-    variants: list[list[tuple[str, Unit]]]
+    units: Units
+    alternatives: list[tuple[Units, Units]]
 
 
 def read_unit(speaker: str, written: str) -> Unit:
@@ -44,7 +47,7 @@ def read_scripts(path: Path, speakers: dict[str, str]) -> Iterator[Script]:
                 speaker, _, turn = line.removeprefix("? ").partition(": ")
                 units = [(topic, read_unit(speakers[speaker], unit)) for unit in turn.split("|")]
                 if line[0] == "?":
-                    script.variants.append(script.units + units)
+                    script.alternatives.append((script.units.copy(), units))
                 else:
                     script.units.extend(units)
         yield script

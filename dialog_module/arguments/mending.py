@@ -83,7 +83,11 @@ class Mender:
         mentions = settle(tokens, marked, self._names, stance in ("offers", "states"))
         mentions = [mention for mention in mentions if mention.span or mention.first != chosen_at]
         roles = frozenset().union(*[token.roles for token in tokens])
-        refused = set() if roles.isdisjoint(("not", "refusal", "engaged")) else mark_negation(tokens, mentions, stance == "offers")
+        refused = (
+            set()
+            if roles.isdisjoint(("not", "refusal", "engaged"))
+            else mark_negation(tokens, mentions, stance == "offers")
+        )
         if len(mentions) > 1 or "repair" in roles:
             _add_corrections(tokens, mentions)
             mark_repairs(tokens, mentions, _after_fillers(text, tokens, mentions, language(code).fillers))

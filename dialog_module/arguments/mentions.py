@@ -22,7 +22,9 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "count": frozenset(("people", "party")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
-_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(*PROOFS.values())
+_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(
+    *PROOFS.values()
+)
 _WHEN = ("date", "time")
 
 

@@ -8,6 +8,12 @@ from dialog_module.cli import corpus_options, ngram_options
 from dialog_module.errors import InputError
 from dialog_module.progress import log
 
+FEW_EXAMPLES = 100  # for each act
+ENCODER_ADVICE = (
+    "With so few examples a sentence encoder helps: 8 points of accuracy at ten examples an act on Banking77, for about "
+    '1.5 ms a unit. For English: pip install ".[encoder]", and add --encoder Xenova/all-MiniLM-L6-v2'
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -15,9 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "corpus", nargs="*", type=Path, metavar="CORPUS", help="files or folders; none, to learn from --flow's examples"
     )
     add("--output", type=Path, required=True, metavar="PATH", help="the model's folder")
-    add("--dev", type=Path, metavar="CORPUS", help="dialogues to tune on; without it a tenth is held out")
+    add("--dev", type=Path, metavar="CORPUS", help="dialogues to tune on; without it some are held out")
     add("--flow", type=Path, metavar="FILE", help="a flow file; without it a flow is learned")
     add("--memory", type=Path, metavar="FILE", help="a memory.toml; without it the acts' moves are inferred")
+    add("--from", dest="base", metavar="MODEL", help="adapt this model, which keeps what it knew")
+    add("--encoder", metavar="NAME", help="a frozen ONNX sentence encoder: a folder, or a name on the model hub")
     add("--method", choices=("network", "ngram"), default="network", help="the extractor (default: %(default)s)")
     add(
         "--clusters",
@@ -35,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     from dialog_module.corpus.reading import read_corpus
     from dialog_module.corpus.spellings import pairs_in, respelled
     from dialog_module.extraction.ngram.options import NgramOptions
-    from dialog_module.model.store import read_text, save_model, shipped_names
+    from dialog_module.model.store import load_model, read_text, save_model, shipped_names
     from dialog_module.model.training import Recipe, TextFile, train_model
 
     ngram = ngram_options.options_from(args)
@@ -45,12 +53,22 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--seed must be 0 or more, and --clusters 1 or more")
     _check_writable(args.output)
     flow, moves = (path and TextFile(read_text(path), str(path)) for path in (args.flow, args.memory))
+    base = load_model(args.base) if args.base else None
     reading = corpus_options.options_from(args)
     dialogues: list[Dialogue] = []
     for path in args.corpus:
         dialogues += respelled(list(read_corpus(path, reading)), pairs_in(dialogues))
     dev = respelled(list(read_corpus(args.dev, reading)), pairs_in(dialogues)) if args.dev else None
-    recipe = Recipe(method=args.method, ngram=ngram, flow=flow, moves=moves, clusters=args.clusters, seed=args.seed)
+    recipe = Recipe(
+        method=args.method,
+        ngram=ngram,
+        flow=flow,
+        moves=moves,
+        clusters=args.clusters,
+        seed=args.seed,
+        encoder=args.encoder,
+        base=base,
+    )
     if dialogues and all(unit.act is None for dialogue in dialogues for unit in dialogue.units) and not flow:
         raise InputError(
             f"{args.corpus[0]}: no unit has an act; if a column holds them, name it with --column act=NAME"
@@ -60,6 +78,9 @@ def run(args: argparse.Namespace) -> None:
         log.info("The earlier %s is kept as %s", kept.stem, kept)
     if str(args.output) in shipped_names():
         log.info("A shipped model has this name too; use yours as ./%s", args.output)
+    labelled = sum(unit.act is not None for dialogue in dialogues for unit in dialogue.units)
+    if args.method == "network" and not model.encoder and labelled < FEW_EXAMPLES * len(model.labels.acts) and not base:
+        log.info(ENCODER_ADVICE)
     print(f"Wrote {args.output}: {len(model.labels.acts)} acts, {len(model.definition.states)} states")
 
 

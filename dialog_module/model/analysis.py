@@ -49,7 +49,7 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
         unit.words = words(unit.text)
     analyses = _analyse(model, wave)
     for row, (unit, analysis) in enumerate(zip(wave.units, analyses, strict=True)):
-        if analysis.uncertain and analysis.arguments:
+        if analysis.uncertain and analysis.arguments and model.certainty:
             unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
             states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
             [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
@@ -70,7 +70,9 @@ def _analyse(model: Model, wave: Wave) -> list[Analysis]:
     each = [readings[start : start + width] for start in range(0, len(readings), width)]
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
     analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
-    best = ranked[::width]
+    if model.certainty:
+        for row in model.certainty.doubts(found.pairs, each, [len(unit.words) for unit in units]):
+            analyses[row].uncertain |= units[row].act is None and units[row].concept is None
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if unit.act is not None or unit.concept is not None:
             analysis.readings = _as_given(analysis.readings, unit)
@@ -79,9 +81,7 @@ def _analyse(model: Model, wave: Wave) -> list[Analysis]:
                 found.pairs[row], unit.parses, wave.alternatives
             )
             analysis.arguments = parse.arguments if parse else ()
-        else:
-            continue
-        best[row] = labels.pair_index.get((analysis.readings[0].act, analysis.readings[0].concept), -1)
+    best = [labels.pair_index.get((found.readings[0].act, found.readings[0].concept), -1) for found in analyses]
     for analysis, arguments, state in zip(analyses, *model.tagger.tag(wave.tagger_states, units, best), strict=True):
         analysis.arguments, analysis.tagger_state = analysis.arguments or arguments, state
     return analyses

@@ -18,6 +18,7 @@ from dialog_module.hints.hinter import Hinter
 from dialog_module.memory.moves import parse_moves
 from dialog_module.memory.tracker import Tracker
 from dialog_module.model import codec
+from dialog_module.model.certainty import Certainty
 from dialog_module.model.weights import Weights
 from dialog_module.neural.encoder import Encoder, EncoderSource
 from dialog_module.prediction.predictor import Predictor
@@ -66,9 +67,10 @@ class Model:
         self.tagger = Tagger(weights.tagger, labels, weights.vocabulary, self.definition.words, self.encoder)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
-        self.tracker = Tracker(
-            parse_moves(parts.moves, f"{origin}/memory.toml", labels), labels, chain(*self.definition.words.values())
-        )
+        self.moves = parse_moves(parts.moves, f"{origin}/memory.toml", labels)
+        self.tracker = Tracker(self.moves, labels, chain(*self.definition.words.values()))
+        # In format 1 and in the n-gram method, only the wording makes a unit uncertain.
+        self.certainty = Certainty(labels, self.moves) if weights.network and weights.format > 1 else None
         self.predictor = Predictor(weights.predictor, labels)
         bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()
         self.flow = Flow(self.definition, bigrams, labels)

@@ -7,12 +7,8 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from dialog_module.arguments.training import train_tagger
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.errors import InputError
-from dialog_module.extraction.extractor import Extractor
-from dialog_module.extraction.network.model import Network
-from dialog_module.extraction.network.training import NetworkTraining
 from dialog_module.extraction.ngram.model import Ngram
 from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.training import train_ngram
@@ -24,17 +20,19 @@ from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves, parse_moves
 from dialog_module.memory.names import trouble_acts
+from dialog_module.model.adaptation import Adaptation
 from dialog_module.model.held_out import HeldOut
 from dialog_module.model.model import Model, Parts
-from dialog_module.model.weights import Weights
-from dialog_module.neural.encoder import Encoder
+from dialog_module.model.networks import Networks
+from dialog_module.model.rehearsal import UNITS_IN_A_DIALOGUE, rehearsed
+from dialog_module.model.weights import Statistics
 from dialog_module.prediction.training import train_predictor
 from dialog_module.progress import log
 from dialog_module.units.labels import Labels
-from dialog_module.units.segmenter_training import train_segmenter
-from dialog_module.units.wording import Wording
 
 FEW_UNITS = 5_000
+RECALLED_UNITS = 12_000
+MIN_REHEARSED = 60  # dialogues
 HELD_OUT, HELD_OUT_OF_FEW = 0.1, 0.2
 MAX_HELD_OUT = 400
 
@@ -45,7 +43,10 @@ class TextFile(Struct, frozen=True):
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
-    """Without a `flow` the flow is learned, and without `moves` the memory's moves are inferred."""
+    """Without a `flow` the flow is learned, and without `moves` the memory's moves are inferred.
+
+    `encoder` is a sentence encoder's folder or its name on a model hub. `base` is a model to adapt.
+    """
 
     method: Literal["network", "ngram"] = "network"
     ngram: NgramOptions = field(default_factory=NgramOptions)
@@ -54,61 +55,81 @@ class Recipe(Struct, frozen=True, kw_only=True):
     clusters: int | None = None
     seed: int = 0
     encoder: str | None = None
+    base: Model | None = None
 
 
 def train_model(
     dialogues: Sequence[Dialogue], dev: Sequence[Dialogue] | None = None, recipe: Recipe | None = None
 ) -> Model:
-    """Without `dev`, a tenth of the dialogues is held out to choose weights and calibrate."""
+    """Without `dev`, some of the dialogues are held out to choose weights and calibrate."""
     recipe = recipe or Recipe()
     written = parse_flow(recipe.flow.text, recipe.flow.origin) if recipe.flow else None
     examples = _examples(written) if written else []
-    labels = Labels.of([*dialogues, *examples], recipe.ngram.pairs)
+    labels = replace(Labels.of([*dialogues, *examples], recipe.ngram.pairs), roles=_roles(dialogues, written))
     if not labels.acts:
         raise InputError("nothing to learn from: no unit has an act, and no flow file gives examples")
-    labels = Labels(labels.acts, labels.pairs, _roles(dialogues, written))
-    train, dev = _hold_out(dialogues, recipe.seed) if dev is None else (dialogues, dev)
-    phrases, whole = [*train, *examples], [*dialogues, *examples]
-    trouble = trouble_acts(labels.acts)
-    flow = recipe.flow or TextFile(format_flow(learn_flow(dialogues, labels, trouble)), "the learned flow")
+    if recipe.method == "ngram" and (recipe.base or recipe.encoder):
+        raise InputError("--from and --encoder are for the network, not for --method ngram")
+    adaptation = Adaptation(recipe.base, labels) if recipe.base else None
+    labels = adaptation.labels if adaptation else labels
+    flow, moves = _text_files(dialogues, examples, labels, recipe, adaptation)
     definition = parse_flow(flow.text, flow.origin, labels)
-    moves = recipe.moves or TextFile(format_moves(infer_moves(whole, labels)), "the inferred moves")
     parse_moves(moves.text, moves.origin, labels)  # a mistake in it should not wait for the end of training
-    encoder = Encoder(recipe.encoder) if recipe.encoder else None
 
-    units = sum(len(dialogue.units) for dialogue in phrases)
-    log.info("Learning from %d units in %d dialogues, with %d more held out", units, len(train), len(dev))
+    # The networks rehearse only as much of a base model as the user's dialogues can stand up to.
+    recalled = rehearsed(recipe.base, RECALLED_UNITS, recipe.seed) if recipe.base else []
+    rehearsing = max(MIN_REHEARSED, _count(dialogues) // UNITS_IN_A_DIALOGUE)
+    taught = [*dialogues, *recalled[:rehearsing]]
+    train, held_out = _hold_out(taught, recipe.seed) if dev is None else (taught, dev)
+    log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
     log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
-    wording, network, ngram = Wording(phrases, encoder), None, None
-    if recipe.method == "network":
-        training = NetworkTraining(phrases, labels, wording, recipe.seed)
-        network = training.train(dev)
-        extractor: Extractor = Network(network, labels, wording.features.vocabulary, encoder)
-    else:
-        extractor = Ngram(ngram := train_ngram(phrases, dev, labels, recipe.ngram), labels)
+    networks = Networks(labels, recipe.encoder, recipe.seed, adaptation)
+    ngram = train_ngram([*train, *examples], held_out, labels, recipe.ngram) if recipe.method == "ngram" else None
+    extractor = Ngram(ngram, labels) if ngram else networks.train_extractor([*train, *examples], held_out)
+
     log.info("Prediction and hints")
-    predictor = train_predictor(
-        train or walks(definition, recipe.seed), dev, labels, definition.deviations, recipe.clusters
-    )
-    held_out = HeldOut(extractor, predictor, labels)
-    trust, shares = held_out.trust(dev), held_out.shares(dev) if train else (1.0, 1.0)
-    if network and len(train) < len(dialogues) and units < FEW_UNITS:  # it cannot spare its held-out dialogues
-        wording = Wording(whole, encoder)
-        network = NetworkTraining(whole, labels, wording, recipe.seed).retrain(network.calibration, training.penalty)
-    log.info("Arguments and unit boundaries")
-    weights = Weights(
+    counted = [*train, *recalled[rehearsing:]]
+    sequences = counted or walks(definition, recipe.seed)
+    predictor = train_predictor(sequences, held_out, labels, definition.deviations, recipe.clusters)
+    tried = HeldOut(extractor, predictor, labels)
+    predictor = replace(predictor, shares=tried.shares(held_out) if counted else (1.0, 1.0))
+    statistics = Statistics(
         labels=labels,
-        vocabulary=wording.features.vocabulary,
-        encoder=encoder.source if encoder else None,
-        network=network,
         ngram=ngram,
-        trust=trust,
-        segmenter=train_segmenter(train, dev, wording, recipe.seed),
-        tagger=train_tagger(whole, labels, wording, recipe.seed),
-        predictor=replace(predictor, shares=shares),
-        hints=train_hints(phrases, dev, labels, predictor),
+        trust=tried.trust(held_out),
+        predictor=predictor,
+        hints=train_hints([*counted, *examples], held_out, labels, predictor),
     )
+    if not ngram and len(train) < len(taught) and _count(train) < FEW_UNITS:  # it cannot spare what was held out
+        networks.retrain_extractor([*taught, *examples])
+    log.info("Arguments and unit boundaries")
+    weights = networks.finish(statistics, [*taught, *examples], dialogues, held_out if dev is not None else ())
     return Model(Parts(weights, flow.text, moves.text))
+
+
+def _count(dialogues: Sequence[Dialogue]) -> int:
+    return sum(len(dialogue.units) for dialogue in dialogues)
+
+
+def _text_files(
+    dialogues: Sequence[Dialogue],
+    examples: list[Dialogue],
+    labels: Labels,
+    recipe: Recipe,
+    adaptation: Adaptation | None,
+) -> tuple[TextFile, TextFile]:
+    """flow.toml and memory.toml: as given, or else the base model's, or else learned."""
+
+    def flow() -> str:
+        return (
+            adaptation.flow() if adaptation else format_flow(learn_flow(dialogues, labels, trouble_acts(labels.acts)))
+        )
+
+    def moves() -> str:
+        inferred = infer_moves([*dialogues, *examples], labels)
+        return adaptation.moves(inferred) if adaptation else format_moves(inferred)
+
+    return recipe.flow or TextFile(flow(), "the learned flow"), recipe.moves or TextFile(moves(), "the inferred moves")
 
 
 def _examples(flow: FlowDefinition) -> list[Dialogue]:
@@ -121,6 +142,6 @@ def _roles(dialogues: Sequence[Dialogue], flow: FlowDefinition | None) -> tuple[
 
 def _hold_out(dialogues: Sequence[Dialogue], seed: int) -> tuple[list[Dialogue], list[Dialogue]]:
     labelled = [place for place, d in enumerate(dialogues) if any(unit.act is not None for unit in d.units)]
-    share = HELD_OUT_OF_FEW if sum(len(dialogue.units) for dialogue in dialogues) < FEW_UNITS / 2 else HELD_OUT
+    share = HELD_OUT_OF_FEW if _count(dialogues) < FEW_UNITS / 2 else HELD_OUT
     held = set(random.Random(seed).sample(labelled, min(int(len(labelled) * share), MAX_HELD_OUT)))
     return [d for place, d in enumerate(dialogues) if place not in held], [dialogues[place] for place in sorted(held)]

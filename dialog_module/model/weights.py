@@ -28,7 +28,7 @@ class Statistics(Struct, frozen=True, kw_only=True):
 
 
 class Weights(Statistics, frozen=True, kw_only=True):
-    """One of `network` and `ngram` is set."""
+    """One of `network` and `ngram` is set. `format` is that in which they were stored."""
 
     format: int = FORMAT
     vocabulary: Vocabulary

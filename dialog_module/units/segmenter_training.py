@@ -27,9 +27,9 @@ from dialog_module.units.words import words
 
 WIDTH = 32
 HIDDEN = 128
-PASSES = 4
+MIN_PASSES, PASSES = 4, 16
 BATCH_WORDS = 1024
-MIN_STEPS = 200
+MIN_STEPS, MAX_STEPS = 200, 5_000
 HIDE = 0.02
 DROPOUT = 0.3
 MIN_BOUNDARIES = 20
@@ -96,7 +96,7 @@ def _train_windows(turns: list[list[list[str]]], wording: Wording, seed: int, st
         (places,) = asked[batch.places].nonzero()
         return cross_entropy(window_scores(AUTOGRAD, layers, vectors, places), begins[batch.places[places]])
 
-    for _ in track(range(max(PASSES, MIN_STEPS // batches)), "unit boundaries"):
+    for _ in track(range(max(MIN_PASSES, min(PASSES, MAX_STEPS // batches), MIN_STEPS // batches)), "unit boundaries"):
         for batch in trainer.batches(
             rng.permutation(len(turns)) + len(turns) * (rng.random(len(turns)) < 0.3), batches
         ):

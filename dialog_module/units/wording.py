@@ -14,6 +14,7 @@ from dialog_module.neural.vocabulary import EMPTY, Vocabulary
 from dialog_module.neural.word_training import MAX_WORDS, WordFeatures, choose_vocabulary
 from dialog_module.units.words import unpunctuated, words
 
+MAX_COPIES = 3  # a template that is repeated more often should not crowd other phrases out
 DISFLUENCY = 0.08  # the chance, at each word, of a filler or a repetition
 
 
@@ -21,7 +22,8 @@ class Wording:
     """`base` is a vocabulary to extend."""
 
     def __init__(self, dialogues: Sequence[Dialogue], encoder: Encoder | None = None, base: Vocabulary = EMPTY) -> None:
-        texts = [unit.text for dialogue in dialogues for unit in dialogue.units]
+        copies = Counter(unit.text for dialogue in dialogues for unit in dialogue.units)
+        texts = [text for text, count in copies.items() for _ in range(min(count, MAX_COPIES))]
         codes = detect(texts)
         self.encoder, self._languages = encoder, [language(code) for code in codes]
         self._codes, self.spell_numbers = codes, cache(self._spell_numbers)

@@ -1,7 +1,7 @@
 """The trained network as an extractor. A session's state is one row of the recurrent layer.
 
-A unit is uncertain if its act is probably wrong, or if it is out of domain: its wording is less familiar than that of
-nearly all held-out units. Further out it is nonsense: its probabilities are flattened, and the state stays as it was.
+A unit is uncertain if it is out of domain: its wording is less familiar than that of nearly all held-out units.
+Further out it is nonsense: its probabilities are flattened, and the state stays as it was.
 """
 
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ from dialog_module.units.unit import Observation
 
 LENIENT = 4.0  # above the out-of-domain score of any sentence with a known word
 WHOLLY_UNKNOWN = 4.5
+NAME_DISCOUNT = 5  # what a name adds: it is unknown, and so are the phrases that end in the next two words
 _DAMPING = np.array(3, np.float32)
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
-    """Inverse temperatures, and the limits on a unit's out-of-domain score and on its act's probability.
+    """Inverse temperatures, and the limits on a unit's out-of-domain score.
 
     A partial's scores are a blend of those that it would have as a whole unit and of the partial head's.
-    `name_discount` is taken off the unfamiliarity of each word that belongs to an argument.
     """
 
     network: float = 1.0
@@ -42,8 +42,6 @@ class Calibration(Struct, frozen=True, kw_only=True):
     complete: float = 1.0
     uncertain_above: float = LENIENT
     nonsense_above: float = LENIENT
-    min_confidence: float = 0.0
-    name_discount: float = 0.0
 
     def __post_init__(self) -> None:
         scales = self.network, self.linear, self.next_act, *self.partial, self.uncertain_above, self.nonsense_above
@@ -70,8 +68,6 @@ class Network:
         self._linear = Linear(weights.linear, vocabulary, encoder) if weights.linear else None
         self._factors = LabelFactors(labels)
         self._limits = self._factors.limits(weights.history_limit)
-        self._act_of = np.array([labels.act_index[act] for act, _ in labels.pairs])
-        self._act_starts = self._act_of.searchsorted(np.arange(len(labels.acts)))
         self._allowed = lru_cache(1024)(lambda act, concept: pairs_allowed(labels, act, concept).tobytes())
         self._familiarity = _familiarity(vocabulary)
         self._foresees_turns = "partial_head" in layers
@@ -105,7 +101,7 @@ class Network:
             pairs[given] = normalised(
                 pairs[given] * stack([self._allowed(units[r].act, units[r].concept) for r in given])
             )
-        doubted = (ood_scores > scales.uncertain_above) | (self._act_probability(pairs) < scales.min_confidence)
+        doubted = ood_scores > scales.uncertain_above
         if given:
             doubted[given] = False
         if any(uncertain := doubted.tolist()):
@@ -125,15 +121,9 @@ class Network:
         wording = np.where(sums[:, 1:], sums[:, :1] / (sentences.sizes + _DAMPING), WHOLLY_UNKNOWN)
         scores: Floats = sentences.by_unit(NUMPY, wording)[:, 0] + (1 - np.maximum.reduce(pairs, 1))
         for row, unit in enumerate(units):
-            if unit.named and (discount := self._calibration.name_discount):
-                scores[row] = min(scores[row], 2) - discount * unit.named / (len(unit.words) + 1 + _DAMPING)
+            if unit.named:
+                scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + _DAMPING)
         return scores
-
-    def _act_probability(self, pairs: Floats) -> Floats:
-        """That of the best pair's act, with any concept."""
-        acts = np.add.reduceat(pairs, self._act_starts, 1)
-        chosen: Floats = acts[np.arange(len(pairs)), self._act_of.take(pairs.argmax(1))]
-        return chosen
 
 
 def _familiarity(vocabulary: Vocabulary) -> Floats:

@@ -37,7 +37,6 @@ PRIOR = 0.25, 1.0  # the inverse temperatures of the network and the wide path, 
 UNCERTAIN_SHARE, NONSENSE_SHARE = 0.01, 0.002
 # Held-out units of a formulaic corpus are never unfamiliar, but its users will find new wordings.
 MIN_UNCERTAIN, MIN_NONSENSE = 1.4, 1.7
-MIN_CONFIDENCE, NAME_DISCOUNT = 0.5, 5.0
 
 
 class Trial(NamedTuple):
@@ -102,11 +101,7 @@ class NetworkTraining:
     def retrain(self, calibration: Calibration, penalty: float) -> NetworkWeights:
         """With nothing held out, and what an earlier training found."""
         linear = self._problem.solve(penalty) if self._problem else None
-        return replace(
-            self._usual_rounds(),
-            linear=linear,
-            calibration=replace(calibration, min_confidence=MIN_CONFIDENCE, name_discount=NAME_DISCOUNT),
-        )
+        return replace(self._usual_rounds(), linear=linear, calibration=calibration)
 
     def _usual_rounds(self) -> NetworkWeights:
         for _ in track(range(USUAL_ROUNDS), "network"):
@@ -129,11 +124,11 @@ class NetworkTraining:
                 regularisation = STRICT if fit.scales[0] < 0.85 else EASED if eased else USUAL
         return best
 
-    def _network(self, weights: NetworkWeights) -> Network:
+    def network(self, weights: NetworkWeights) -> Network:
         return Network(weights, self._labels, self._vocabulary, self._wording.encoder)
 
     def _try(self, weights: NetworkWeights, held_out: Sequence[list[Example]]) -> Trial:
-        steps = list(side_by_side(self._network(weights), [[e.unit for e in examples] for examples in held_out]))
+        steps = list(side_by_side(self.network(weights), [[e.unit for e in examples] for examples in held_out]))
         acts = [[*(example.act for example in examples[1:]), UNLABELLED] for examples in held_out]
         return Trial(
             [held_out[step.dialogue][step.place] for step in steps],
@@ -153,13 +148,11 @@ class NetworkTraining:
     def _limits(self, weights: NetworkWeights, trial: Trial) -> Calibration:
         """The calibration with its limits, and with its scales for partials."""
         units = [example.unit for example in trial.examples]
-        ood = self._network(weights).ood_scores(lay_out(self._vocabulary, units), units, softmax(trial.pairs))
+        ood = self.network(weights).ood_scores(lay_out(self._vocabulary, units), units, softmax(trial.pairs))
         scales = replace(
             weights.calibration,
             uncertain_above=max(_passed_by(ood, UNCERTAIN_SHARE), MIN_UNCERTAIN),
             nonsense_above=max(_passed_by(ood, NONSENSE_SHARE), MIN_NONSENSE),
-            min_confidence=MIN_CONFIDENCE,
-            name_discount=NAME_DISCOUNT,
         )
         random, draws = (
             Random(0),
@@ -169,7 +162,7 @@ class NetworkTraining:
             return scales
         states, prefixes = zip(*drawn, strict=True)
         as_whole, as_prefix = (
-            self._network(replace(weights, calibration=replace(weights.calibration, partial=blend))).extract(
+            self.network(replace(weights, calibration=replace(weights.calibration, partial=blend))).extract(
                 states, [p.unit for p in prefixes]
             )
             for blend in ((1, 0), (0, 1))

@@ -1,0 +1,62 @@
+"""Sets each alternative turn of a contrast set after a context, and chains them into dialogues.
+
+Its written context would come up dozens of times. So most alternatives follow a stretch of a whole dialogue instead,
+one that has the same topic and ends in the same acts by the same speakers.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from msgspec.structs import replace
+from output import is_dev
+from written import Script, Units
+
+CONTEXT_UNITS = 3
+IN_A_DIALOGUE = 12
+MIN_CONTEXTS = 4
+OWN_CONTEXT = 0.15
+
+
+def _key(context: Units, alternative: Units) -> tuple[object, ...]:
+    """A bare yes or okay says little of where the talk stands, so the act before it counts too."""
+    last = context[-2:] if context and context[-1][1].act in ("affirm", "accept", "acknowledge") else context[-1:]
+    return alternative[0][0], alternative[0][1].speaker, *((unit.speaker, unit.act) for _, unit in last)
+
+
+def _concessions(script: Script, words: dict[str, str], random: Random) -> Iterator[tuple[Units, Units]]:
+    """ "Sounds nice, but I can't" is one refusal."""
+    lone = [(context, *turn[0]) for context, turn in script.alternatives if len(turn) == 1 and not turn[0][1].arguments]
+    praise = [unit for *_, unit in lone if unit.act in ("select", "accept") and 1 < len(unit.text.split()) < 6]
+    refusals = [one for one in lone if one[2].act in ("request-alts", "reject") and len(one[2].text.split()) > 2]
+    for context, topic, unit in random.sample(refusals, len(refusals) // 6) if praise else ():
+        text = f"{random.choice(praise).text} {words.get(topic, 'but')} {unit.text}"
+        yield context, [(topic, replace(unit, text=text))]
+
+
+def chained(scripts: Sequence[Script], random: Random) -> Iterator[tuple[str, Units]]:
+    """Each dialogue is named after a script of its split. No context crosses from one split to the other."""
+    contexts = defaultdict(list)
+    for script in scripts:
+        for end in range(1, len(script.units)):
+            context = script.units[max(0, end - CONTEXT_UNITS) : end]
+            contexts[is_dev(script.name), _key(context, script.units[end:])].append(context)
+    groups: dict[tuple[bool, str], list[tuple[str, Units, Units]]] = defaultdict(list)
+    for script in scripts:
+        for context, turn in [*script.alternatives, *_concessions(script, {"de": "aber"}, random)]:
+            groups[is_dev(script.name), turn[0][0]].append((script.name, context, turn))
+    for (dev, _), group in groups.items():
+        random.shuffle(group)
+        for start in range(0, len(group), IN_A_DIALOGUE):
+            (name, opening, turn), *others = group[start : start + IN_A_DIALOGUE]
+            units = [*opening[:8], *(_after(opening[8:][-CONTEXT_UNITS:])), *turn]
+            for _, context, turn in others:
+                fitting = contexts[dev, _key(context, turn)]
+                borrowed = len(fitting) >= MIN_CONTEXTS and random.random() > OWN_CONTEXT
+                units += _after(random.choice(fitting) if borrowed else context[-CONTEXT_UNITS:]) + turn
+            yield f"{name}#{start}", units
+
+
+def _after(context: Units) -> Units:
+    """The first unit loses its act, since nothing before it leads up to it."""
+    return [(topic, replace(unit, act=None)) for topic, unit in context[:1]] + context[1:]
