@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dialog_module.protocol.events import PlanNode
+from dialog_module.protocol.events import Matter, PlanNode
 
 if TYPE_CHECKING:
     from dialog_module.protocol.control import Question, State, Value
@@ -20,16 +20,21 @@ _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and 
 
 
 def as_prompt(state: "State") -> str:
-    lines = {
-        "Today": [str(state.date)] if state.date else [],
-        "Stage": [_stage(state)],
-        "Last unit": [_last_unit(state.plan)] if state.unit else [],
-        "Agreed": [f"{_name(name)} {_quoted(value)}" for name, value in state.agreed.items()] or ["nothing yet"],
-        "Proposed, still open": [_value(value) for value in state.memory if value.status == "proposed"],
-        "Rejected": [_value(value) for value in state.memory if value.status == "rejected"],
-        "Unanswered": [_question(question) for question in state.questions],
-    }
-    return "\n".join(f"{title}: {_latest(items)}" for title, items in lines.items() if items)
+    lines = [
+        ("Today", [str(state.date)] if state.date else []),
+        ("Stage", [_stage(state)]),
+        ("Last unit", [_last_unit(state.plan)] if state.unit else []),
+        *map(_agreed, state.matters or [Matter(state.agreed)]),
+        ("Proposed, still open", [_value(value) for value in state.memory if value.status == "proposed"]),
+        ("Rejected", [_value(value) for value in state.memory if value.status == "rejected"]),
+        ("Unanswered", [_question(question) for question in state.questions]),
+    ]
+    return "\n".join(f"{title}: {_latest(items)}" for title, items in lines if items)
+
+
+def _agreed(matter: Matter) -> tuple[str, list[str]]:
+    title = "Agreed" + " and booked" * matter.booked + (f", for {_name(matter.topic)}" if matter.topic else "")
+    return title, [f"{_name(name)} {_quoted(value)}" for name, value in matter.agreed.items()] or ["nothing yet"]
 
 
 def _stage(state: "State") -> str:

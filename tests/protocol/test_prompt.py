@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dialog_module import Argument, Engine, Listener, Speech
 from dialog_module.protocol.control import Question, State, Value
-from dialog_module.protocol.events import PlanNode
+from dialog_module.protocol.events import Matter, PlanNode
 
 TITLES = ["Stage", "Last unit", "Agreed", "Proposed, still open", "Rejected", "Unanswered"]
 
@@ -41,6 +41,15 @@ def test_it_tells_what_was_rejected_and_what_waits_for_an_answer(scheduling):
         "Agreed: nothing yet",
         'Rejected: place "my office" (from "Ms Ito")',
         "Unanswered: request-for-suggestion (from b)",
+    ]
+
+
+def test_each_matter_has_its_own_line():
+    matters = [Matter({"date": "2019-03-02"}, "flight", True), Matter({"date": "2019-03-03", "city": "rome"}, "a\nb")]
+    state = State("s", "m", 0, "start", PlanNode("dialogue", "dialogue"), [], [], matters[1].agreed, matters=matters)
+    assert state.as_prompt().splitlines()[1:] == [
+        'Agreed and booked, for flight: date "2019-03-02"',
+        'Agreed, for "a b": date "2019-03-03"; city "rome"',
     ]
 
 
