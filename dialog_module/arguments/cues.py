@@ -1,6 +1,6 @@
 """Finds the words that tell the memory which half of the day is meant, or which of several offers."""
 
-from dialog_module.arguments.mentions import Mention
+from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.times import PLACES
 from dialog_module.arguments.normal.tokens import Token
 
@@ -8,7 +8,7 @@ MAX_CHOICE = 6
 _AFTER_DATES = ("of", "and", "to", "month", "weekday", "unit", "weekend")
 
 
-def hours_in(tokens: list[Token], mentions: list[Mention], refused: set[int]) -> str:
+def hours_in(tokens: list[Token], mentions: list[TokenSpan], refused: set[int]) -> str:
     """A part of the day says more than a place does. Two different ones say nothing."""
     own = {at for m in mentions if m.kind != "date" or m.negated for at in range(m.first, m.stop)}
     found = set()

@@ -18,6 +18,8 @@ def interchange(speaker: str, act: str, concept: str, arguments: Sequence[Argume
     """
     >>> interchange("customer", "give-information", "event+temporal", [Argument("time", "4 pm", normal="16:00")])
     'c:give-information+event+temporal (time=16:00)'
+    >>> interchange("agent", "reject", "", [Argument("date", "Friday", negated=True)])
+    'a:reject (date=not(Friday))'
     """
     head = _head(speaker, act, concept)
     if not arguments:
@@ -25,7 +27,8 @@ def interchange(speaker: str, act: str, concept: str, arguments: Sequence[Argume
     pairs = []
     for argument in arguments:
         value = argument.normal or argument.value
-        pairs.append((_cached_pair if len(value) <= _CACHED_CHARACTERS else _pair)(argument.name, value))
+        pair = _cached_pair if len(value) <= _CACHED_CHARACTERS else _pair
+        pairs.append(pair(argument.name, value, argument.negated))
     return f"{head} ({', '.join(pairs)})"
 
 
@@ -39,8 +42,8 @@ def _head(speaker: str, act: str, concept: str) -> str:
     return f"{side}:{label}"
 
 
-def _pair(name: str, value: str) -> str:
-    return f"{_token(name)}={_token(value)}"
+def _pair(name: str, value: str, negated: bool) -> str:
+    return f"{_token(name)}=not({_token(value)})" if negated else f"{_token(name)}={_token(value)}"
 
 
 _cached_pair = lru_cache(maxsize=1 << 13)(_pair)

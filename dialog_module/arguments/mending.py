@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Literal
 
 from dialog_module.arguments.cues import choice_in, hours_in
-from dialog_module.arguments.mentions import Mention, Names, settle
+from dialog_module.arguments.mentions import Names, TokenSpan, settle
 from dialog_module.arguments.negation import mark_negation, refuse_all
 from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.tokens import Token, lexicon
@@ -29,6 +29,7 @@ Stance = Literal["offers", "states", "refuses", "other"]
 Mended = tuple[tuple[Argument, ...], Cues]
 
 CACHED_CHARACTERS = 200
+MAX_TAKEN_BACK = 3
 _PROPOSING = ("offers", "states")
 _START, _END = attrgetter("start"), attrgetter("end")
 
@@ -87,11 +88,12 @@ class Mender:
         if stance == "refuses" and not any(mention.negated for mention in mentions):
             refused = refuse_all(tokens, mentions)
         arguments = [self._argument(text, tokens, mention, fillers) for mention in mentions]
+        taken_back = [argument for argument, mention in zip(arguments, mentions, strict=True) if mention.taken_back]
         cues = Cues(
             "" if roles.isdisjoint(("occasion", "part", "day_part")) else hours_in(tokens, mentions, refused),
             "" if choice and chosen_at < 0 and any(mention.kind == "date" for mention in mentions) else choice,
             not roles.isdisjoint(("change", "repair")),
-            tuple([argument for argument, mention in zip(arguments, mentions, strict=True) if mention.taken_back]),
+            tuple(taken_back[-MAX_TAKEN_BACK:]),
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
         standing += [argument for argument in tagged if argument.span is None]
@@ -105,7 +107,7 @@ class Mender:
         code = max(self._languages, key=lambda code: sum(map(lexicon(code).knows, said)))
         return code, lexicon(code).tokens(text)
 
-    def _mentions(self, tokens: list[Token], tagged: tuple[Argument, ...], chosen_at: int) -> list[Mention]:
+    def _mentions(self, tokens: list[Token], tagged: tuple[Argument, ...], chosen_at: int) -> list[TokenSpan]:
         """The tagger's spans as tokens. "The first one" is no date or time."""
         mentions = []
         for argument in tagged:
@@ -118,10 +120,10 @@ class Mender:
                 kind = "text"
             if first < stop and (kind == "text" or not first <= chosen_at < stop):
                 readable = kind == "text" or is_readable(kind, tokens[first:stop])
-                mentions.append(Mention(argument.name, kind, first, stop, argument.span, readable))
+                mentions.append(TokenSpan(argument.name, kind, first, stop, argument.span, readable))
         return mentions
 
-    def _argument(self, text: str, tokens: list[Token], mention: Mention, fillers: frozenset[str]) -> Argument:
+    def _argument(self, text: str, tokens: list[Token], mention: TokenSpan, fillers: frozenset[str]) -> Argument:
         """A span has no filler at its edge, and the article only if it is a date's or the tagger took it."""
         first, last = tokens[mention.first], tokens[mention.stop - 1]
         start, end = first.lead if mention.kind == "date" else first.start, last.end

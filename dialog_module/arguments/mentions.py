@@ -27,7 +27,7 @@ _TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", 
 )
 
 
-class Mention(Struct, gc=False, eq=False):
+class TokenSpan(Struct, gc=False, eq=False):
     """An argument as `tokens[first:stop]`. `span` is the tagger's, for as long as that stands."""
 
     name: str
@@ -54,14 +54,14 @@ class Names:
                 self.only[kind] = names[0]
 
 
-def settle(tokens: list[Token], tagged: list[Mention], names: Names, propose: bool) -> list[Mention]:
+def settle(tokens: list[Token], tagged: list[TokenSpan], names: Names, propose: bool) -> list[TokenSpan]:
     """The unit's mentions in the order spoken. With `propose`, expressions that the tagger missed are among them."""
     owners = {at: mention for mention in tagged for at in range(mention.first, mention.stop)}
-    settled: dict[int, Mention] = {}
+    settled: dict[int, TokenSpan] = {}
     for _, _, first, stop, kind in sorted(_expressions(tokens)):
         if first in settled or stop - 1 in settled or (kind == "date" and _has_stay(tokens, first, stop, "nights")):
             continue
-        found = Mention(names.only.get(kind, ""), kind, first, stop)
+        found = TokenSpan(names.only.get(kind, ""), kind, first, stop)
         under = list(dict.fromkeys([owners[at] for at in range(first, stop) if at in owners]))
         if _mends(tokens, found, under, names) if under else propose and _is_missed(tokens, found, owners):
             settled |= dict.fromkeys(range(found.first, found.stop), found)
@@ -83,7 +83,7 @@ def settle(tokens: list[Token], tagged: list[Mention], names: Names, propose: bo
     return [_narrowed(tokens, mention) for mention in mentions]
 
 
-def _stands(tokens: list[Token], mention: Mention, left: list[int]) -> bool:
+def _stands(tokens: list[Token], mention: TokenSpan, left: list[int]) -> bool:
     """Whether a tagger's span stays as it is. `left` are its tokens that no expression took.
 
     Words that may change a value's meaning are never cut off. The span then stays whole, and gets no normal value.
@@ -93,14 +93,16 @@ def _stands(tokens: list[Token], mention: Mention, left: list[int]) -> bool:
     return any(tokens[at].is_any(*_TELLING) or (mention.kind == "count" and "and" in tokens[at].roles) for at in left)
 
 
-def _is_missed(tokens: list[Token], found: Mention, owners: dict[int, Mention]) -> bool:
-    """ "Today" turns up in all kinds of talk, so it needs a tagged value beside it."""
+def _is_missed(tokens: list[Token], found: TokenSpan, owners: dict[int, TokenSpan]) -> bool:
+    """ "Today" turns up in all kinds of talk, so it needs a tagged value beside it. "A night" is mostly a rate."""
+    if found.kind == "duration" and "a" in tokens[found.first].roles:
+        return False
     if tokens[found.first].values.get("from_today") == 0 or "following" in tokens[found.first].roles:
         return not owners.keys().isdisjoint(range(found.first - 2, found.stop + 2))
     return _is_proven(tokens, found)
 
 
-def _is_changed(tokens: list[Token], mention: Mention) -> bool:
+def _is_changed(tokens: list[Token], mention: TokenSpan) -> bool:
     """As in "move it from Friday to Monday"."""
     return any("change" in token.roles for token in tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first])
 
@@ -127,7 +129,7 @@ def _lengths(shape: Shape) -> list[tuple[int, int, Kind]]:
     return [(end, rank, kind) for rank, (kind, rule) in enumerate(_RULES.items()) for end in GRAMMAR.ends(rule, shape)]
 
 
-def _mends(tokens: list[Token], found: Mention, under: list[Mention], names: Names) -> bool:
+def _mends(tokens: list[Token], found: TokenSpan, under: list[TokenSpan], names: Names) -> bool:
     """Whether an expression replaces the tagger's spans that it touches. If so, it takes their name."""
     own = [mention for mention in under if mention.kind == found.kind]
     if len(under) == len(own) == 1 and (own[0].first, own[0].stop) == (found.first, found.stop):
@@ -148,7 +150,7 @@ def _mends(tokens: list[Token], found: Mention, under: list[Mention], names: Nam
     return not _is_two_values(tokens, found, own, names) and _extend(tokens, found, own, names)
 
 
-def _resists(tokens: list[Token], tagged: Mention, found: Mention) -> bool:
+def _resists(tokens: list[Token], tagged: TokenSpan, found: TokenSpan) -> bool:
     """A span that can be read gives way only to a longer expression: of its own kind, or one that holds it whole."""
     if tagged.kind == "text" or not tagged.readable:
         return tagged.readable
@@ -164,7 +166,7 @@ def _resists(tokens: list[Token], tagged: Mention, found: Mention) -> bool:
     return may_be_time or not (found.first <= tagged.first and tagged.stop <= found.stop)
 
 
-def _is_two_values(tokens: list[Token], found: Mention, own: list[Mention], names: Names) -> bool:
+def _is_two_values(tokens: list[Token], found: TokenSpan, own: list[TokenSpan], names: Names) -> bool:
     """A range is two values if the model has a name for its end, or if a value is changed from one to the other."""
     tagged = {at for mention in own for at in range(mention.first, mention.stop)}
     joined = any(tokens[at].is_any("to", "dash", "and") for at in range(found.first, found.stop) if at not in tagged)
@@ -177,7 +179,7 @@ def _is_two_values(tokens: list[Token], found: Mention, own: list[Mention], name
     return is_range and not between and (found.name in names.ending or _is_changed(tokens, found))
 
 
-def _extend(tokens: list[Token], found: Mention, own: list[Mention], names: Names) -> bool:
+def _extend(tokens: list[Token], found: TokenSpan, own: list[TokenSpan], names: Names) -> bool:
     """A tagger's span stands if the words around it add nothing to its meaning."""
     if len(own) > 1 or not own[0].readable:
         return True
@@ -193,7 +195,7 @@ def _extend(tokens: list[Token], found: Mention, own: list[Mention], names: Name
     return whole is not None
 
 
-def _is_proven(tokens: list[Token], found: Mention) -> bool:
+def _is_proven(tokens: list[Token], found: TokenSpan) -> bool:
     """Whether the words alone show that this is a value of its kind."""
     own = tokens[found.first : found.stop]
     if len(own) == 1 and not own[0].is_any("weekday", "from_today", "named"):
@@ -203,7 +205,7 @@ def _is_proven(tokens: list[Token], found: Mention) -> bool:
     return any(not PROOFS[found.kind].isdisjoint(token.roles) and "weak" not in token.roles for token in own)
 
 
-def _narrowed(tokens: list[Token], mention: Mention) -> Mention:
+def _narrowed(tokens: list[Token], mention: TokenSpan) -> TokenSpan:
     """A count is the number alone, unless it is a sum."""
     if mention.kind == "count" and mention.span is None and mention.stop - mention.first == 2:
         mention.first += tokens[mention.first].is_any("party")

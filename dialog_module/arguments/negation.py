@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from dialog_module.arguments.mentions import Mention
+from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.meaning import WHEN
 from dialog_module.arguments.normal.tokens import Token, all_are
 
@@ -11,7 +11,7 @@ MAX_DISTANCE = 20
 _SMALL = ("at", "on", "in", "for", "to", "from", "about", "a")
 
 
-def refuse_all(tokens: list[Token], mentions: list[Mention]) -> set[int]:
+def refuse_all(tokens: list[Token], mentions: list[TokenSpan]) -> set[int]:
     """An act that refuses rules out its days and times, but not the one in "no wait, Friday"."""
     for mention in mentions:
         corrects = mention.first > 0 and "repair" in tokens[mention.first - 1].roles
@@ -19,7 +19,7 @@ def refuse_all(tokens: list[Token], mentions: list[Mention]) -> set[int]:
     return set(range(len(tokens)))
 
 
-def mark_negation(tokens: list[Token], mentions: list[Mention], offering: bool) -> set[int]:
+def mark_negation(tokens: list[Token], mentions: list[TokenSpan], offering: bool) -> set[int]:
     """Also returns the places of the tokens in the clauses that refuse something.
 
     In an offer, a weak word rules a value out only in favour of another: "ginge nicht auch acht Uhr" offers eight.
@@ -32,28 +32,27 @@ def mark_negation(tokens: list[Token], mentions: list[Mention], offering: bool) 
     return refused
 
 
-def _mark_clauses(tokens: list[Token], mentions: list[Mention], inside: set[int], ignored: set[int]) -> set[int]:
+def _mark_clauses(tokens: list[Token], mentions: list[TokenSpan], inside: set[int], ignored: set[int]) -> set[int]:
     refused: set[int] = set()
+    starts = {mention.first: mention for mention in mentions}
     for clause in _clauses(tokens, inside):
-        own = [mention for mention in mentions if mention.first in clause]
+        own = [starts[at] for at in clause if at in starts]
         governors = [_governor(tokens, mention, clause, inside) for mention in own]
-        free = [at for at in clause if at not in inside and at not in ignored and at not in governors]
-        refusals = [at for at in free if _refuses(tokens, at, clause)]
+        free = set(clause) - inside - ignored - set(governors)
+        refusals = {at for at in free if _refuses(tokens, at, clause)}
         refused.update(clause if refusals else ())
         for mention, governor in zip(own, governors, strict=True):
-            near = mention.kind in WHEN and any(_is_near(tokens, at, mention, inside) for at in refusals)
+            around = refusals.intersection(range(mention.first - MAX_DISTANCE, mention.stop + MAX_DISTANCE))
+            near = mention.kind in WHEN and any(_is_near(tokens, at, mention, inside) for at in around)
             mention.negated = near or (governor is not None and governor not in ignored)
         for before, mention in pairwise(own):
             mention.negated |= before.negated and _goes_with(tokens, before, mention)
     return refused
 
 
-def _is_near(tokens: list[Token], at: int, mention: Mention, inside: set[int]) -> bool:
+def _is_near(tokens: list[Token], at: int, mention: TokenSpan, inside: set[int]) -> bool:
     between = range(at + 1, mention.first) if at < mention.first else range(mention.stop, at)
-    return (
-        len(between) < MAX_DISTANCE
-        and sum("other" in tokens[i].roles and i not in inside for i in between) <= MAX_UNKNOWN
-    )
+    return sum("other" in tokens[place].roles and place not in inside for place in between) <= MAX_UNKNOWN
 
 
 def _clauses(tokens: list[Token], inside: set[int]) -> list[range]:
@@ -69,7 +68,7 @@ def _clauses(tokens: list[Token], inside: set[int]) -> list[range]:
     return [range(first, stop) for first, stop in pairwise([*starts, len(tokens)])]
 
 
-def _governor(tokens: list[Token], mention: Mention, clause: range, inside: set[int]) -> int | None:
+def _governor(tokens: list[Token], mention: TokenSpan, clause: range, inside: set[int]) -> int | None:
     """The place of the "not" or "except" that stands before a value."""
     at = mention.first - 1
     while at in clause and at not in inside and "not" not in tokens[at].roles and tokens[at].is_any(*_SMALL):
@@ -77,7 +76,7 @@ def _governor(tokens: list[Token], mention: Mention, clause: range, inside: set[
     return at if at in clause and at not in inside and "not" in tokens[at].roles else None
 
 
-def _goes_with(tokens: list[Token], before: Mention, mention: Mention) -> bool:
+def _goes_with(tokens: list[Token], before: TokenSpan, mention: TokenSpan) -> bool:
     """As in "not Monday or Tuesday" and "not Friday at three", but not in "not Monday, Tuesday"."""
     gap = tokens[before.stop : mention.first]
     if before.name == mention.name:

@@ -5,7 +5,7 @@ from itertools import dropwhile, pairwise
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.mentions import Mention
+from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.tokens import Token, all_are
 from dialog_module.arguments.normal.values import is_readable
 
@@ -22,7 +22,7 @@ def opens_repair(tokens: list[Token]) -> bool:
     return "weak" not in rest[0].roles or len(rest) <= 1 + MAX_CORRECTION
 
 
-def without_markers(tokens: list[Token], mentions: list[Mention]) -> list[Mention]:
+def without_markers(tokens: list[Token], mentions: list[TokenSpan]) -> list[TokenSpan]:
     """Cuts the words of a repair out of names, and a "not" that belongs to the next one."""
     starts = {mention.first for mention in mentions}
     cut = []
@@ -37,7 +37,7 @@ def without_markers(tokens: list[Token], mentions: list[Mention]) -> list[Mentio
 
 
 def mark_repairs(
-    tokens: list[Token], mentions: list[Mention], filler_between: Callable[[Token, Token], bool], broken_off: bool
+    tokens: list[Token], mentions: list[TokenSpan], filler_between: Callable[[Token, Token], bool], broken_off: bool
 ) -> None:
     """A correction that the tagger missed is added to `mentions`."""
     _add_corrections(tokens, mentions)
@@ -64,7 +64,7 @@ def mark_repairs(
     last.taken_back |= alone and (opens_repair(rest) or (broken_off and all_are(rest, *_HESITANT)))
 
 
-def _add_corrections(tokens: list[Token], mentions: list[Mention]) -> None:
+def _add_corrections(tokens: list[Token], mentions: list[TokenSpan]) -> None:
     """In "at two, no, make it three", a bare number has the name of the value before it."""
     for place in range(len(mentions) - 1, -1, -1):
         before = mentions[place]
@@ -75,4 +75,4 @@ def _add_corrections(tokens: list[Token], mentions: list[Mention]) -> None:
         if before.kind != "text" and any("repair" in token.roles for token in tokens[before.stop : at]):
             stops = range(min(limit, at + MAX_CORRECTION), at, -1)
             if stop := next((stop for stop in stops if is_readable(before.kind, tokens[at:stop])), 0):
-                mentions.insert(place + 1, Mention(before.name, before.kind, at, stop))
+                mentions.insert(place + 1, TokenSpan(before.name, before.kind, at, stop))

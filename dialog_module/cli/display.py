@@ -16,7 +16,9 @@ def harmless(text: str) -> str:
 
 def reading(unit: out.Act | out.Partial) -> str:
     label = f"{unit.act} ({unit.concept})" if unit.concept else unit.act
-    values = [f"{a.name}={a.value}" + (f" [{a.normal}]" if a.normal else "") for a in unit.arguments]
+    values = [
+        f"{a.name}={'not ' * a.negated}{a.value}" + (f" [{a.normal}]" if a.normal else "") for a in unit.arguments
+    ]
     return "  ".join([f"{label} {unit.confidence:.0%}{' uncertain' * unit.uncertain}", *values])
 
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from dialog_module.arguments.normal.meaning import OPEN_END, WHEN
 from dialog_module.memory.matters import present, reopen, take_back
 from dialog_module.memory.negotiation import propose
-from dialog_module.memory.state import Memory, Offer, Values, among, bounded, settle, shelve
+from dialog_module.memory.state import Memory, Offer, Values, among, bounded, has, settle, shelve
 
 
 def state(memory: Memory, speaker: str, said: Offer) -> None:
@@ -68,6 +68,10 @@ def fail(memory: Memory) -> None:
 def cancel(memory: Memory, topic: str, said: Offer) -> None:
     """Takes back the matter with this topic, or else the present one. One from outside the call changes nothing."""
     standing = present(memory) | memory.table
+    asked = {name: values for name, values in memory.table.items() if values[0].speaker == memory.client}
+    if memory.booked and has(asked, *WHEN) and not (topic or said):  # "never mind" withdraws only the change
+        memory.table = {}
+        return
     if topic and memory.topic and topic != memory.topic:
         concerned = reopen(memory, topic)
     else:

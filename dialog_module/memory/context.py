@@ -9,12 +9,13 @@ from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anc
 from dialog_module.memory import names
 from dialog_module.memory.doubts import Doubt, range_start
 from dialog_module.memory.moves import Moves
-from dialog_module.memory.rules import PUTS_FORWARD, Turn
+from dialog_module.memory.rules import PUTS_FORWARD, Contribution
 from dialog_module.memory.state import Memory, Mention, Values, among
 from dialog_module.protocol.messages import Argument
 
 MAX_ANCHORS = 8
 MAX_CHOICES = 6
+_STATES = frozenset(("state",))
 _PARTS_OF_DAY = {hours for name, hours in USUAL_HOURS.items() if name not in PLACES}
 
 
@@ -28,22 +29,22 @@ class ValueReader:
     def read(
         self,
         memory: Memory,
-        turn: Turn,
+        heard: Contribution,
         arguments: tuple[Argument, ...],
         today: date | None,
         unit: int,
         doubts: list[Doubt],
     ) -> tuple[Argument, ...]:
-        """Fills in the turn's values, and returns the arguments with their normal values."""
-        if turn.cues.hours:
-            _note_hours(memory, turn, any(self._kind_of(argument.name) == "time" for argument in arguments))
-        for argument in turn.cues.taken_back:
-            self._meaning(memory, turn, argument, (), today)
+        """Fills in the contribution's values, and returns the arguments with their normal values."""
+        if heard.cues.hours:
+            _note_hours(memory, heard, any(self._kind_of(argument.name) == "time" for argument in arguments))
+        for argument in heard.cues.taken_back:
+            self._meaning(memory, heard, argument, (), today)
         filled = list(arguments)
         for place, argument in enumerate(arguments):
             name, value = argument.name, argument.value
-            if (meaning := self._meaning(memory, turn, argument, arguments[place + 1 :], today)) is None:
-                if not argument.negated and not turn.moves.isdisjoint(PUTS_FORWARD):  # a yes is no yes to the old one
+            if (meaning := self._meaning(memory, heard, argument, arguments[place + 1 :], today)) is None:
+                if not argument.negated and not heard.moves.isdisjoint(PUTS_FORWARD):  # a yes is no yes to the old one
                     memory.table = {other: values for other, values in memory.table.items() if other != name}
                 continue
             if meaning.instead is not None:
@@ -52,16 +53,23 @@ class ValueReader:
             if argument.normal is None and meaning.normal:
                 filled[place] = Argument(name, value, argument.span, meaning.normal, argument.negated)
             shown = argument.normal or meaning.normal or value
-            mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), turn.speaker, unit)
-            offer = turn.ruled_out if argument.negated else turn.said
+            mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, unit)
+            offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
+        if heard.moves == _STATES and len(heard.said) == 1 and not heard.cues.change:
+            _doubt_today(memory, heard, today)
         return tuple(filled)
 
     def _look_up_kind(self, name: str) -> Kind:
         return self._kinds.get(name) or names.kind_of(name)
 
     def _meaning(
-        self, memory: Memory, turn: Turn, argument: Argument, following: tuple[Argument, ...], today: date | None
+        self,
+        memory: Memory,
+        heard: Contribution,
+        argument: Argument,
+        following: tuple[Argument, ...],
+        today: date | None,
     ) -> Meaning | None:
         """None if the words cannot be of their kind. In a language that is not known, any words can."""
         value, normal, kind = argument.value, argument.normal, self._kind_of(argument.name)
@@ -73,31 +81,44 @@ class ValueReader:
         elif meaning is None:
             return None if self._setting.languages else read("text", value, today, self._setting)
         elif meaning.needs_context and not _in_same_year(meaning, memory.dates):
-            meaning = self._in_context(memory, turn, argument, following, today) or meaning
+            meaning = self._in_context(memory, heard, argument, following, today) or meaning
         if (
             meaning.anchor
             and kind in WHEN
             and not (argument.negated and kind == "date" and _is_weekday(value, self._setting))
         ):
-            _note(memory, turn, kind, meaning.anchor)
+            _note(memory, heard, kind, meaning.anchor)
         return meaning
 
     def _in_context(
-        self, memory: Memory, turn: Turn, argument: Argument, following: tuple[Argument, ...], today: date | None
+        self,
+        memory: Memory,
+        heard: Contribution,
+        argument: Argument,
+        following: tuple[Argument, ...],
+        today: date | None,
     ) -> Meaning | None:
         """In "from the 3rd to the 5th of May", part of the context comes after the value."""
         kind = self._kind_of(argument.name)
         anchors = memory.dates if kind == "date" else memory.times
-        if following and not any(values[0].kind == kind for values in turn.said.values()):
+        if following and not any(values[0].kind == kind for values in heard.said.values()):
             later = (other.value for other in following if self._kind_of(other.name) == kind)
             anchors = anchor_from_next(kind, argument.value, next(later, ""), today, self._setting) + anchors
-        start = range_start(memory, self._ends[argument.name], turn.said) if argument.name in self._ends else None
+        start = range_start(memory, self._ends[argument.name], heard.said) if argument.name in self._ends else None
         return read(kind, argument.value, today, self._setting, anchors, start) if anchors else None
 
 
 def _in_same_year(meaning: Meaning, dates: tuple[str, ...]) -> bool:
     """Context can change only the year of a date that names its month."""
     return meaning.names_month and (meaning.anchor or "")[:4] == (dates or ("",))[0][:4] != ""
+
+
+def _doubt_today(memory: Memory, heard: Contribution, today: date | None) -> None:
+    """ "It's so hot today" replaces no day that was asked for. Which of the two is meant stays open."""
+    [(name, values)] = heard.said.items()
+    held = memory.table.get(name, ())
+    if values[0].key == str(today) and memory.proposer is not None and not among(values, held):
+        heard.said[name] = (*held, *values)[-MAX_CHOICES:]
 
 
 def _with_choice(held: Values, mention: Mention) -> Values:
@@ -112,25 +133,25 @@ def _is_weekday(value: str, setting: Setting) -> bool:
     return meaning is not None and meaning.form == "weekday" and len(meaning.key) == 1
 
 
-def _note_hours(memory: Memory, turn: Turn, with_time: bool) -> None:
+def _note_hours(memory: Memory, heard: Contribution, with_time: bool) -> None:
     """ "Tonight at seven" is not the seven in the morning that was said before, unless the unit only sums up."""
-    hours = USUAL_HOURS[turn.cues.hours]
-    if turn.cues.hours in PLACES and not _PARTS_OF_DAY.isdisjoint(memory.times):
+    hours = USUAL_HOURS[heard.cues.hours]
+    if heard.cues.hours in PLACES and not _PARTS_OF_DAY.isdisjoint(memory.times):
         return
-    if with_time and hours in _PARTS_OF_DAY and not turn.moves.isdisjoint(("propose", "state")):
+    if with_time and hours in _PARTS_OF_DAY and not heard.moves.isdisjoint(("propose", "state")):
         memory.times = ()
-    if with_time or not turn.moves.isdisjoint((*PUTS_FORWARD, "open", "ask")):
+    if with_time or not heard.moves.isdisjoint((*PUTS_FORWARD, "open", "ask")):
         memory.times = _latest(hours, memory.times)
 
 
-def _note(memory: Memory, turn: Turn, kind: Kind, anchor: str) -> None:
+def _note(memory: Memory, heard: Contribution, kind: Kind, anchor: str) -> None:
     """A reason's date does not move the talk away from the days under discussion.
 
     A part of the day holds until a time outside it is named or, between equals, another day.
     """
-    aside = "reason" in turn.moves
+    aside = "reason" in heard.moves
     if kind == "date" and not (memory.dates and (aside or memory.dates[0] == anchor)):
-        if memory.dates and not turn.cues.hours and memory.client is None:
+        if memory.dates and not heard.cues.hours and memory.client is None:
             memory.times = tuple(other for other in memory.times if other not in USUAL_HOURS.values())
         memory.dates = _latest(anchor, memory.dates)
     elif kind == "time" and not aside:

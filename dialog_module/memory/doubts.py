@@ -6,8 +6,10 @@ from msgspec import Struct
 
 from dialog_module.arguments.normal.meaning import compatible
 from dialog_module.memory.moves import Move
-from dialog_module.memory.rules import PUTS_FORWARD, Turn
+from dialog_module.memory.rules import PUTS_FORWARD, Contribution
 from dialog_module.memory.state import Memory, Mention, Offer
+
+_ANNOUNCING = ("reject", "negate", "fail", "cancel", "open")
 
 
 class Doubt(Struct, frozen=True, gc=False):
@@ -18,12 +20,16 @@ class Doubt(Struct, frozen=True, gc=False):
     candidates: list[str]
 
 
-def conflicts(memory: Memory, turn: Turn, ends: dict[str, str]) -> list[Doubt]:
-    """A change that is announced as one is no conflict, nor is one that is already on the table."""
-    announced = turn.cues.change or turn.ruled_out or not turn.moves.isdisjoint(("reject", "negate", "fail", "cancel"))
+def conflicts(memory: Memory, heard: Contribution, ends: dict[str, str]) -> list[Doubt]:
+    """A change that is announced as one is no conflict, nor is one that is already on the table.
+
+    A client may change their wishes until the booking.
+    """
+    wishes = "state" in heard.moves and heard.speaker == memory.client and not memory.booked
+    announced = wishes or heard.cues.change or heard.ruled_out or not heard.moves.isdisjoint(_ANNOUNCING)
     doubts = []
-    for name, values in turn.said.items():
-        start = range_start(memory, ends[name], turn.said) if name in ends and values[0].form == "normal" else None
+    for name, values in heard.said.items():
+        start = range_start(memory, ends[name], heard.said) if name in ends and values[0].form == "normal" else None
         if start and values[0].key < start:
             doubts.append(Doubt("conflict", name, [start, values[0].shown]))
         elif name in memory.current and name not in memory.table and not announced:

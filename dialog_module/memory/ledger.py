@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dialog_module.memory.moves import Move
-from dialog_module.memory.rules import PUTS_FORWARD, Turn
+from dialog_module.memory.rules import PUTS_FORWARD, Contribution
 from dialog_module.memory.state import Memory, Mention, Offer
 from dialog_module.protocol.control import Question, Value
 from dialog_module.units.unit import UnitRecord
@@ -31,16 +31,16 @@ class Ledger:
     def questions(self) -> list[Question]:
         return sorted((question for asked in self._questions.values() for question in asked), key=lambda q: q.unit)
 
-    def record(self, number: int, unit: UnitRecord, turn: Turn, memory: Memory) -> None:
+    def record(self, number: int, unit: UnitRecord, heard: Contribution, memory: Memory) -> None:
         """`memory` is the one after the unit."""
-        moves = turn.moves
-        turns_down = bool(turn.ruled_out) or not moves.isdisjoint(("reject", "exclude", "fail", "cancel"))
+        moves = heard.moves
+        turns_down = bool(heard.ruled_out) or not moves.isdisjoint(("reject", "exclude", "fail", "cancel"))
         standing = self._mark(memory.table, "proposed") | self._mark(memory.agreed, "accepted")
         gone = self._standing - standing
         for identity in gone:
             self._values[identity] = replace(self._values[identity], status="rejected" if turns_down else "superseded")
         if turns_down:
-            said = turn.ruled_out or ({} if "reason" in moves or moves & PUTS_FORWARD else turn.said)
+            said = heard.ruled_out or ({} if "reason" in moves or moves & PUTS_FORWARD else heard.said)
             listed = {identity[:2] for identity in gone | standing}
             unoffered = {name: tuple(m for m in values if (name, m.key) not in listed) for name, values in said.items()}
             self._mark(unoffered, "rejected")

@@ -11,7 +11,7 @@ from dialog_module.units.unit import Cues
 PUTS_FORWARD: frozenset[Move] = frozenset(("propose", "state", "check"))
 
 
-class Turn(Struct, gc=False):
+class Contribution(Struct, gc=False):
     """One unit as the rules see it. `ruled_out` are its negated values, and `said` the others."""
 
     moves: frozenset[Move]
@@ -22,89 +22,89 @@ class Turn(Struct, gc=False):
     topic: str
 
 
-def play(memory: Memory, turn: Turn) -> None:
-    moves, speaker = turn.moves, turn.speaker
+def play(memory: Memory, heard: Contribution) -> None:
+    moves, speaker = heard.moves, heard.speaker
     if not moves.isdisjoint(("affirm", "negate")):
-        turn.moves = moves = moves | _answer(memory, turn)
+        heard.moves = moves = moves | _answer(memory, heard)
     if memory.objector == speaker and speaker and "accept" in moves and memory.earlier:
         memory.table, memory.proposer = memory.earlier[0], ""
     memory.objector = None
     if "cancel" in moves:
-        bookings.cancel(memory, turn.topic, turn.ruled_out | turn.said)
+        bookings.cancel(memory, heard.topic, heard.ruled_out | heard.said)
         return
-    _respond(memory, turn)
-    _put_forward(memory, turn)
+    _respond(memory, heard)
+    _put_forward(memory, heard)
     if "book" in moves:
-        bookings.book(memory, speaker, turn.said)
-    _follow_questions(memory, turn)
+        bookings.book(memory, speaker, heard.said)
+    _follow_questions(memory, heard)
 
 
-def _answer(memory: Memory, turn: Turn) -> set[Move]:
+def _answer(memory: Memory, heard: Contribution) -> set[Move]:
     """A yes or a no answers the question that was asked last, which may have nothing to do with the proposal."""
-    question = memory.question if memory.asker != turn.speaker or not turn.speaker else ""
-    if question == "other" and not turn.said:
+    question = memory.question if memory.asker != heard.speaker or not heard.speaker else ""
+    if question == "other" and not heard.said:
         return set()
-    if "affirm" in turn.moves:
+    if "affirm" in heard.moves:
         return {"accept"}
     if question == "check":
         return {"fail"} if memory.recent or not memory.booked else set()
     return set() if memory.booked or not memory.table else {"reject"}
 
 
-def _respond(memory: Memory, turn: Turn) -> None:
-    moves, speaker, said = turn.moves, turn.speaker, turn.said
+def _respond(memory: Memory, heard: Contribution) -> None:
+    moves, speaker, said = heard.moves, heard.speaker, heard.said
     if "fail" in moves:
-        _fail(memory, turn)
+        _fail(memory, heard)
     elif "reject" in moves or "exclude" in moves:
-        _turn_down(memory, turn)
+        _turn_down(memory, heard)
     else:
-        if turn.ruled_out:
-            negotiation.exclude(memory, turn.ruled_out)
-        picked = negotiation.pick(memory, speaker, turn.cues.choice) if turn.cues.choice else {}
+        if heard.ruled_out:
+            negotiation.exclude(memory, heard.ruled_out)
+        picked = negotiation.pick(memory, speaker, heard.cues.choice) if heard.cues.choice else {}
         if "accept" in moves:
-            _agree(memory, turn, picked)
+            _agree(memory, heard, picked)
         elif "close" in moves:
-            _close(memory, turn)
+            _close(memory, heard)
         elif picked and not moves.isdisjoint(PUTS_FORWARD) and "ask" not in moves:
-            turn.said = picked | said
-        elif memory.recent and _moves_on(memory, turn):
+            heard.said = picked | said
+        elif memory.recent and _moves_on(memory, heard):
             memory.recent = ()
 
 
-def _moves_on(memory: Memory, turn: Turn) -> bool:
+def _moves_on(memory: Memory, heard: Contribution) -> bool:
     """Whether it is now too late to take back what was just agreed with a bare no."""
-    if turn.speaker == memory.closer:
-        return "propose" in turn.moves or "open" in turn.moves or (memory.booked and "ask" in turn.moves)
-    return not turn.moves.isdisjoint(("propose", "state", "open", "ask"))
+    if heard.speaker == memory.closer:
+        return "propose" in heard.moves or "open" in heard.moves or (memory.booked and "ask" in heard.moves)
+    return not heard.moves.isdisjoint(("propose", "state", "open", "ask"))
 
 
-def _agree(memory: Memory, turn: Turn, picked: Offer) -> None:
-    proposes = "propose" in turn.moves
-    named = picked | ({} if proposes or "reason" in turn.moves else turn.said)
-    if turn.speaker != memory.closer and not named and not memory.booked:
+def _agree(memory: Memory, heard: Contribution, picked: Offer) -> None:
+    proposes = "propose" in heard.moves
+    named = picked | ({} if proposes or "reason" in heard.moves else heard.said)
+    if heard.speaker != memory.closer and not named and not memory.booked:
         memory.recent = ()
     if named:
-        negotiation.accept_named(memory, turn.speaker, named)
+        negotiation.accept_named(memory, heard.speaker, named)
     elif memory.table:
-        negotiation.accept(memory, turn.speaker, turn.said)
+        negotiation.accept(memory, heard.speaker, heard.said)
 
 
-def _close(memory: Memory, turn: Turn) -> None:
+def _close(memory: Memory, heard: Contribution) -> None:
     """ "See you at four" agrees to a proposal that the other side has heard, and any goodbye to their summing-up."""
-    theirs = memory.proposer not in (None, turn.speaker)
-    repeats = any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in turn.said.items())
+    theirs = memory.proposer not in (None, heard.speaker)
+    repeats = any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in heard.said.items())
     if repeats and (theirs or (memory.answered and memory.proposer is not None)):
-        bookings.read_back(memory, "", turn.said)
+        bookings.read_back(memory, "", heard.said)
         negotiation.accept(memory, "", {})
     elif theirs and memory.question == "summary":
-        negotiation.accept(memory, turn.speaker, {})
+        negotiation.accept(memory, heard.speaker, {})
 
 
-def _fail(memory: Memory, turn: Turn) -> None:
-    named = turn.ruled_out or ({} if not turn.moves.isdisjoint(PUTS_FORWARD) else turn.said)
-    if "cancel" in turn.moves or memory.client is not None:
+def _fail(memory: Memory, heard: Contribution) -> None:
+    named = heard.ruled_out or ({} if not heard.moves.isdisjoint(PUTS_FORWARD) else heard.said)
+    if memory.client is not None:
         bookings.fail(memory)
-    elif not turn.moves.isdisjoint(PUTS_FORWARD):  # "not at ten, but at eleven" offers the rest again
+    elif not heard.moves.isdisjoint(PUTS_FORWARD):  # "not at ten, but at eleven" offers the rest again
         memory.table = negotiation.retract(memory) | memory.table
     else:
         negotiation.retract(memory)
@@ -112,14 +112,14 @@ def _fail(memory: Memory, turn: Turn) -> None:
         negotiation.exclude(memory, when)
 
 
-def _turn_down(memory: Memory, turn: Turn) -> None:
-    moves, speaker = turn.moves, turn.speaker
+def _turn_down(memory: Memory, heard: Contribution) -> None:
+    moves, speaker = heard.moves, heard.speaker
     if "state" in moves:  # "seven is too late" states no wish for seven
-        offered = {n: v for n, v in turn.said.items() if v[0].kind == "time" and among(v, memory.table.get(n, ()))}
-        turn.said = {name: values for name, values in turn.said.items() if name not in offered}
-    named = turn.ruled_out or ({} if "reason" in moves or not moves.isdisjoint(PUTS_FORWARD) else turn.said)
+        offered = {n: v for n, v in heard.said.items() if v[0].kind == "time" and among(v, memory.table.get(n, ()))}
+        heard.said = {name: values for name, values in heard.said.items() if name not in offered}
+    named = heard.ruled_out or ({} if "reason" in moves or not moves.isdisjoint(PUTS_FORWARD) else heard.said)
     known = bool(named) and negotiation.exclude(memory, named)
-    if "propose" in moves or _corrects(turn):  # a counter-proposal turns down only what it replaces
+    if "propose" in moves or _corrects(heard):  # a counter-proposal turns down only what it replaces
         memory.recent, memory.proposer = (), None
     elif known or "reject" not in moves:
         return
@@ -130,17 +130,17 @@ def _turn_down(memory: Memory, turn: Turn) -> None:
         memory.objector = speaker if named else None
     elif memory.client is not None:
         bookings.fail(memory)
-    elif not turn.said and not turn.ruled_out:
+    elif not heard.said and not heard.ruled_out:
         negotiation.retract(memory)
 
 
-def _corrects(turn: Turn) -> bool:
+def _corrects(heard: Contribution) -> bool:
     """ "Not Thursday but Friday" proposes Friday, whatever its act."""
-    return has(turn.said, *WHEN) and (turn.cues.change or bool(turn.ruled_out)) and "reason" not in turn.moves
+    return has(heard.said, *WHEN) and (heard.cues.change or bool(heard.ruled_out)) and "reason" not in heard.moves
 
 
-def _put_forward(memory: Memory, turn: Turn) -> None:
-    moves, speaker, said = turn.moves, turn.speaker, turn.said
+def _put_forward(memory: Memory, heard: Contribution) -> None:
+    moves, speaker, said = heard.moves, heard.speaker, heard.said
     if "open" in moves and "state" in moves and memory.client is None:
         memory.client = speaker
     if not moves.isdisjoint(("open", "propose")):
@@ -150,14 +150,14 @@ def _put_forward(memory: Memory, turn: Turn) -> None:
             memory.proposer, memory.answered = speaker, False
     elif "check" in moves:
         bookings.read_back(memory, speaker, said)
-    elif "propose" in moves or (not moves.isdisjoint(("reject", "fail")) and "state" not in moves and _corrects(turn)):
+    elif "propose" in moves or (not moves.isdisjoint(("reject", "fail")) and "state" not in moves and _corrects(heard)):
         negotiation.propose(memory, speaker, said)
     elif "state" in moves:
         bookings.state(memory, speaker, said)
 
 
-def _follow_questions(memory: Memory, turn: Turn) -> None:
-    moves, speaker = turn.moves, turn.speaker
+def _follow_questions(memory: Memory, heard: Contribution) -> None:
+    moves, speaker = heard.moves, heard.speaker
     if speaker != memory.proposer and memory.table:
         memory.answered = True
     if "check" in moves:
@@ -165,7 +165,7 @@ def _follow_questions(memory: Memory, turn: Turn) -> None:
     elif "ask" in moves:
         about_offer = memory.table and memory.proposer == speaker and not memory.answered
         memory.question, memory.asker = "" if about_offer else "other", speaker
-    elif moves == {"accept"} and turn.said and memory.client is None:
+    elif moves == {"accept"} and heard.said and memory.client is None:
         memory.question, memory.asker = "summary", speaker
     elif "aside" not in moves and (speaker != memory.asker or "propose" in moves):
         memory.question = ""

@@ -16,7 +16,7 @@ from dialog_module.memory.doubts import Doubt, conflicts, without_agreement
 from dialog_module.memory.ledger import Ledger
 from dialog_module.memory.matters import all_matters, follow
 from dialog_module.memory.moves import Move, Moves, known_acts
-from dialog_module.memory.rules import PUTS_FORWARD, Turn, play
+from dialog_module.memory.rules import PUTS_FORWARD, Contribution, play
 from dialog_module.memory.state import Memory as Memory
 from dialog_module.memory.state import Offer
 from dialog_module.protocol.control import Question, Value
@@ -59,7 +59,9 @@ class Tracker:
         moves = self._moves_of(act)
         if not arguments and cues == NO_CUES and _changes_nothing(memory, moves, speaker):
             return memory, arguments, ()
-        return self._update(memory, Turn(moves, speaker, {}, {}, cues, self._topic_of(concept)), arguments, today, 0)
+        return self._update(
+            memory, Contribution(moves, speaker, {}, {}, cues, self._topic_of(concept)), arguments, today, 0
+        )
 
     def agreed(self, memory: Memory) -> dict[str, str]:
         return _shown(memory.agreed)
@@ -78,26 +80,28 @@ class Tracker:
         memory, ledger = self.start, Ledger()
         for number, unit in enumerate(units):
             if not unit.uncertain:
-                turn = Turn(self._moves_of(unit.act), unit.speaker, {}, {}, unit.cues, self._topic_of(unit.concept))
-                if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, turn.moves, unit.speaker):
-                    memory = self._update(memory, turn, unit.arguments, today, number)[0]
-                ledger.record(number, unit, turn, memory)
+                heard = Contribution(
+                    self._moves_of(unit.act), unit.speaker, {}, {}, unit.cues, self._topic_of(unit.concept)
+                )
+                if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, heard.moves, unit.speaker):
+                    memory = self._update(memory, heard, unit.arguments, today, number)[0]
+                ledger.record(number, unit, heard, memory)
         return ledger.values, ledger.questions
 
     def _update(
-        self, memory: Memory, turn: Turn, arguments: tuple[Argument, ...], today: date | None, unit: int
+        self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], today: date | None, unit: int
     ) -> Update:
-        memory, moves = replace(memory), turn.moves
+        memory, moves = replace(memory), heard.moves
         doubts: list[Doubt] = []
-        if "open" in moves or (turn.topic != memory.topic and turn.topic and not moves.isdisjoint(PUTS_FORWARD)):
-            follow(memory, turn.topic, "open" in moves, turn.cues.change, self._books)
-        if arguments or turn.cues != NO_CUES:
-            arguments = self._reader.read(memory, turn, arguments, today, unit, doubts)
+        if "open" in moves or (heard.topic != memory.topic and heard.topic and not moves.isdisjoint(PUTS_FORWARD)):
+            follow(memory, heard.topic, "open" in moves, heard.cues.change, self._books)
+        if arguments or heard.cues != NO_CUES:
+            arguments = self._reader.read(memory, heard, arguments, today, unit, doubts)
             if (memory.current or self._moves.ends) and not moves.isdisjoint(_TAKES_VALUES):
-                doubts += conflicts(memory, turn, self._moves.ends)
+                doubts += conflicts(memory, heard, self._moves.ends)
             if doubts and doubts[0].reason == "impossible":
-                turn.moves = without_agreement(memory, moves, doubts)
-        play(memory, turn)
+                heard.moves = without_agreement(memory, moves, doubts)
+        play(memory, heard)
         return memory, arguments, tuple(doubts)
 
     def _look_up_moves(self, act: str) -> frozenset[Move]:
@@ -123,8 +127,8 @@ def _changes_nothing(memory: Memory, moves: frozenset[Move], speaker: str) -> bo
         return False
     if not (memory.table or memory.agreed or memory.question):
         return True
-    heard = not memory.table or memory.answered or memory.proposer == speaker
-    return heard and moves == _ASIDE
+    answered = not memory.table or memory.answered or memory.proposer == speaker
+    return answered and moves == _ASIDE
 
 
 def _shown(offer: Offer) -> dict[str, str]:

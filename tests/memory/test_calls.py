@@ -46,6 +46,10 @@ CALLS = {
         "c inform-intent a taxi on [date friday] after [time 6 pm] / a notify-success",
         {"date": FRIDAY},
     ),
+    "today in passing": (
+        f"{ASK} / c inform it's so hot [date today] / a notify-success",
+        {"count": "2", "time": "19:00"},
+    ),
     "a failure": (f"{OFFER} / c select / a notify-failure / c acknowledge / a notify-success it's cancelled", {}),
     "a failure and another time": (
         f"{ASK} / a notify-failure [time seven] is full / a offer [time eight] / c select",
@@ -57,6 +61,7 @@ CALLS = {
     ),
     "a failure of something else": (f"{ASK} / a notify-success / c request parking / a notify-failure", ASKED),
     "a booking cancelled": (f"{ASK} / a notify-success / c cancel / a notify-success it's cancelled", {}),
+    "a change withdrawn": (f"{ASK} / a notify-success / c offer or [time eight] / c cancel never mind", ASKED),
     "an older booking cancelled": ("c cancel / a request / c inform [date friday] / a notify-success", {}),
     "the first one": (f"{CHOICE} / c select the first one", {"time": "15:00", "price": "9 USD"}),
     "the earlier one": (f"{CHOICE} / c select the earlier one", {"time": "13:00", "price": "20 USD"}),

@@ -36,6 +36,7 @@ MENDED = {
     "on monday at 7pm for three of us": "date=monday; time=7pm; count=three",
     "we may need it, i sat there for a second": "",
     "i'm so tired today": "",
+    "that's [price $90] a night": "price=$90",
     # repairs
     "to [destination leeds] no wait [city york]": "destination=york",
     "to [destination leeds no wait york]": "destination=york",
