@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from random import Random
 
+import polarity
 from contrasts import chained
 from output import is_dev, write_corpus
 from written import read_scripts
@@ -14,12 +15,17 @@ from written import read_scripts
 from dialog_module import Dialogue, read_corpus
 
 HERE = Path(__file__).parent
+FRAMES = {"en": 2000, "de": 2000}
 
 
 def dialogues() -> list[Dialogue]:
     paths = sorted(HERE.glob("scheduling/dialogues/*.txt"))
     scripts = [script for path in paths for script in read_scripts(path, {"a": "a", "b": "b"})]
-    named = [*((script.name, script.units) for script in scripts), *chained(scripts, Random(0))]
+    random = Random(0)
+    for language, count in FRAMES.items():
+        contexts = polarity.contexts_of(scripts, "a", "suggestion", language)
+        scripts += polarity.scripts(language, "proposal", ("accept", "reject"), contexts, "b", count, random)
+    named = [*((script.name, script.units) for script in scripts if script.units), *chained(scripts, random)]
     written = [Dialogue(name, [unit for _, unit in units]) for name, units in named]
     return [*read_corpus(HERE.parent / "models" / "scheduling" / "dialogues.csv"), *written]
 

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 from random import Random
 
+import polarity
 from concepts import TASK_ACTS, with_concepts, without_rare_pairs
 from contrasts import chained
 from msgspec.structs import replace
@@ -25,6 +26,12 @@ from dialog_module import Argument, Dialogue, Engine, Model, Speech, Unit, event
 HERE = Path(__file__).parent
 SGD_DIALOGUES = 1500  # more would outweigh the real speech
 ASIDES = 2500
+FRAMES = {
+    "proposal": ("agent", "offer", "customer", ("select", "request-alts"), 2000),
+    "price": ("agent", "offer", "customer", ("select", "request-alts"), 200),
+    "read-back": ("agent", "confirm", "customer", ("affirm", "negate"), 500),
+    "result": ("customer", "affirm", "agent", ("notify-success", "notify-failure"), 700),
+}
 UNMARKED = {"travel": {"count", "name"}, "multiwoz": {"phone", "address", "rating"}}
 SGD_ACTS = {"inform-count": "inform", "affirm-intent": "affirm", "negate-intent": "negate"}
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\b[ap]\.m)(?<!\b[DSM][rt])[.?!]+(?=\s+[A-Z])|$)", re.DOTALL)
@@ -40,9 +47,13 @@ def with_written(calls: Calls, random: Random) -> list[Dialogue]:
     """The calls, the written dialogues, and the contrast sets in contexts from both."""
     paths = sorted(HERE.glob("travel/dialogues/*.txt"))
     scripts = [script for path in paths for script in read_scripts(path, {"a": "agent", "c": "customer"})]
+    for kind, (asker, asked, speaker, acts, count) in FRAMES.items():
+        scripts += polarity.scripts(
+            "en", kind, acts, polarity.contexts_of(scripts, asker, asked), speaker, count, random
+        )
     for name, turns in calls.items():
         scripts.append(Script(name, [(topic or "other", unit) for turn in turns for topic, unit in turn.units()], []))
-    named = [*((script.name, script.units) for script in scripts), *chained(scripts, random)]
+    named = [*((script.name, script.units) for script in scripts if script.units), *chained(scripts, random)]
     return [with_concepts(name, units) for name, units in named]
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from dialog_module.arrays import Floats, Ints
 from dialog_module.neural.ops import Ops
-from dialog_module.neural.vocabulary import GAP, MARGIN, RESERVED, Tokens, Vocabulary
+from dialog_module.neural.vocabulary import END, GAP, RESERVED, Tokens, Vocabulary
 from dialog_module.units.labels import MAX_ROLES
 from dialog_module.units.unit import Observation
 
 MAX_HYPOTHESES = 10
 MAX_WORDS = 500  # of one hypothesis
-SCOPE = np.arange(-2, MARGIN + 1)  # a negator's reach; in "das geht nicht" it comes last
+BEFORE, AFTER = 2, 7  # a negator's reach, in words; in "das geht nicht" it comes last
 _LONG = 31
 _LENGTHS = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 15, 21, 30], np.arange(_LONG + 1))
 _ROLES = range(-1, MAX_ROLES)
@@ -68,7 +68,8 @@ def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
     negated = None
     if places := vocabulary.negated(tokens.ids):
         negated = np.zeros((len(rows), 1), np.float32)
-        negated.put(np.add.outer(places, SCOPE), 1)
+        for place in places:
+            negated[place - BEFORE : min(place + AFTER, tokens.ids.index(END, place)) + 1] = 1
     sizes, marks = table[:, 3:4].astype(np.float32), _MARKS.take(table[:, 4], 0)
     return Sentences(tokens, rows, negated, table[:, 0], sizes, table[:, :3], marks, firsts, shares)
 
