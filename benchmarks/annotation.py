@@ -21,11 +21,11 @@ from dialog_module.annotation.drafts import Draft, Place, drafts_of, least_certa
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
-from dialog_module.engine.replay import replay
 from dialog_module.evaluation.scores import score
 from dialog_module.evaluation.trial import Conditions, trial
 from dialog_module.model.model import Model
 from dialog_module.model.training import Recipe, TextFile, train_model
+from dialog_module.playback.dialogues import replay
 
 EXAMPLES = 5
 POOL = 300  # dialogues

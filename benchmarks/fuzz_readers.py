@@ -22,8 +22,8 @@ from typing import Any
 import msgspec
 
 from dialog_module.corpus.reading import read_corpus
-from dialog_module.engine.replay import speech_of
 from dialog_module.errors import InputError, ProtocolError
+from dialog_module.playback.dialogues import speech_of
 from dialog_module.protocol.messages import Open
 from dialog_module.protocol.wire import decode_speech, encode
 from dialog_module.recognizers.dialects import DIALECTS, Translator

@@ -12,13 +12,13 @@ import numpy as np
 
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
-from dialog_module.engine.replay import Staging, replay
 from dialog_module.evaluation.measures import Measures
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.names import GENERAL
 from dialog_module.hints.rescoring import rescore
 from dialog_module.model.store import load_model
 from dialog_module.model.training import train_model
+from dialog_module.playback.dialogues import Staging, replay
 from dialog_module.protocol.events import Hint, Share
 
 NO_HINT = [Share(GENERAL, 1.0)]

@@ -18,13 +18,13 @@ from msgspec.structs import replace
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
-from dialog_module.engine.replay import Staging, replay
 from dialog_module.engine.settings import Settings
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.tracker import Tracker
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_model
 from dialog_module.model.training import train_model
+from dialog_module.playback.dialogues import Staging, replay
 from dialog_module.protocol.events import Summary
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels

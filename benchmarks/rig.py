@@ -13,7 +13,7 @@ import psutil
 import zmq
 
 from dialog_module import Dialogue, Speech, read_corpus
-from dialog_module.engine.replay import speech_of
+from dialog_module.playback.dialogues import speech_of
 from dialog_module.protocol.wire import encode
 
 COMMAND = [sys.executable, "-m", "dialog_module"]

@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
-from dialog_module.engine.replay import replay
 from dialog_module.model.model import Model
 from dialog_module.model.training import Recipe, train_model
+from dialog_module.playback.dialogues import replay
 from dialog_module.protocol.events import Act
 from dialog_module.units.segmenter_training import joined, train_segmenter, turns
 from dialog_module.units.words import words

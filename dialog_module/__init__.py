@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from dialog_module.corpus.dialogue import Dialogue, Unit
     from dialog_module.corpus.reading import read_corpus
     from dialog_module.engine.engine import Engine
-    from dialog_module.engine.replay import replay
     from dialog_module.engine.settings import Settings
     from dialog_module.errors import InputError, ProtocolError
     from dialog_module.listener import Listener
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from dialog_module.node.client import Client
     from dialog_module.node.control import ask
     from dialog_module.node.keys import read_client_key
+    from dialog_module.playback.dialogues import replay
     from dialog_module.protocol import control, events
     from dialog_module.protocol.messages import Alternative, Argument, Close, Correct, Open, Parse, Speech, Word
 
@@ -27,7 +27,7 @@ _HOMES = {
     "corpus.dialogue": "Dialogue Unit",
     "corpus.reading": "read_corpus",
     "engine.engine": "Engine",
-    "engine.replay": "replay",
+    "playback.dialogues": "replay",
     "engine.settings": "Settings",
     "errors": "InputError ProtocolError",
     "listener": "Listener",

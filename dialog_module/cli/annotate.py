@@ -6,7 +6,7 @@ import math
 import sys
 from pathlib import Path
 
-from dialog_module.cli import playing
+from dialog_module.cli import replay
 from dialog_module.corpus.reading import WORKBOOKS
 from dialog_module.errors import InputError
 from dialog_module.progress import log
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, metavar="CSV", help="the sheet, which must not exist yet (default: standard output)")
     add("--check", type=int, metavar="N", help="how many units to mark for checking (default: a fifth of the guesses)")
     add("--only-marked", action="store_true", help="leave the other units unlabelled, for a model that is still weak")
-    playing.add_arguments(parser)
+    replay.add_file_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.output}: the sheet is CSV, which any spreadsheet opens; name it .csv")
     if args.output and args.output.exists():
         raise InputError(f"{args.output}: it exists, and may hold corrections; name another --output")
-    recording = playing.recording_from(args, args.file)
+    recording = replay.recording_from(args, args.file)
     recording.playing = replace(recording.playing, keep_labels=True)
     drafts = drafts_of(events_of(recording))
     if recording.refused or not drafts:

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from dialog_module.cli import connection, playing
+from dialog_module.cli import connection, replay
 from dialog_module.errors import InputError
 
 DEFAULT_ADDRESS = "127.0.0.1:5582"
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
     connection.add_arguments(parser, "input", "output", "control")
-    playing.add_arguments(parser)
+    replay.add_file_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -66,6 +66,6 @@ def run(args: argparse.Namespace) -> None:
     token = choose_token(args.listen[0], os.environ)
     with listen(*args.listen) as listener:
         if args.recording:
-            asyncio.run(serve(Recorded(playing.recording_from(args, args.recording))))
+            asyncio.run(serve(Recorded(replay.recording_from(args, args.recording))))
         else:
             asyncio.run(serve(Live(args.output, connection.key_from(args), connection.control_from(args))))

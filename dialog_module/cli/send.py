@@ -14,13 +14,13 @@ from dialog_module.cli import connection
 from dialog_module.cli.watch import printing
 from dialog_module.corpus.script import split_speaker
 from dialog_module.node.client import Client
-from dialog_module.playback.intake import Intake
-from dialog_module.playback.lines import message_lines
 from dialog_module.progress import log
 from dialog_module.protocol.events import Act, Error, Event, Summary
 from dialog_module.protocol.messages import Close, Message, Open, Refused, Speech
 from dialog_module.protocol.wire import encode
 from dialog_module.recognizers.dialects import DIALECTS, Translator
+from dialog_module.recognizers.intake import Intake
+from dialog_module.recognizers.lines import message_lines
 
 LINES_AHEAD = 1000
 

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.engine.engine import Engine
-from dialog_module.engine.replay import Staging, replay, speech_of
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import InputError
 from dialog_module.evaluation.scores import N_BEST, PREDICTIONS, Outcome
 from dialog_module.model.model import Model
+from dialog_module.playback.dialogues import Staging, replay, speech_of
 from dialog_module.progress import track
 from dialog_module.protocol.events import Act, Error, Event, Next
 from dialog_module.protocol.messages import Close, Open, Speech

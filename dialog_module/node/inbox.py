@@ -10,9 +10,9 @@ from zmq.utils.monitor import recv_monitor_message
 from dialog_module.errors import InputError
 from dialog_module.node.options import NodeOptions
 from dialog_module.node.sockets import Sockets, readable
-from dialog_module.playback.intake import Intake
 from dialog_module.protocol.messages import Message, Refused
 from dialog_module.recognizers.dialects import Translator
+from dialog_module.recognizers.intake import Intake
 
 BATCH_MESSAGES = 72  # more gains little, and keeps the first answer waiting
 BATCH_BYTES = 1 << 20

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from dialog_module.corpus.options import ReadOptions
 from dialog_module.corpus.reading import read_corpus
-from dialog_module.engine.replay import Staging, batches
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import InputError
 from dialog_module.journal.entries import Configuration, Entry, Inputs
@@ -21,10 +20,11 @@ from dialog_module.journal.folder import Folder, is_journal
 from dialog_module.journal.records import MAGIC
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models, shipped_names
-from dialog_module.playback.intake import Intake
-from dialog_module.playback.lines import message_lines
+from dialog_module.playback.dialogues import Staging, batches
 from dialog_module.protocol.messages import Message, Open, Refused
 from dialog_module.recognizers.dialects import Translator
+from dialog_module.recognizers.intake import Intake
+from dialog_module.recognizers.lines import message_lines
 
 MESSAGES_AT_ONCE = 5000
 _OUR_KEY = re.compile(rb'(?<!\\)"session"\s*:')

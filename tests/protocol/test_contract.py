@@ -13,9 +13,9 @@ import pytest
 
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
-from dialog_module.playback.intake import Intake
 from dialog_module.protocol.wire import VERSION, encode, topic
 from dialog_module.recognizers.dialects import Translator
+from dialog_module.recognizers.intake import Intake
 
 PROTOCOLS = Path(__file__).parents[2] / "protocols"
 MAKER = runpy.run_path(str(PROTOCOLS / "make_schemas.py"))
