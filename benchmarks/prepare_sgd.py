@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 from splits import write_splits
 
-from dialog_module.corpus.sgd import WITH_NORMAL, SgdDialogue, argument_and_concept, from_sgd
+from dialog_module.corpus.formats.sgd import WITH_NORMAL, SgdDialogue, argument_and_concept, from_sgd
 
 SERVICES = {
     "travel": {"Flights", "Hotels", "Buses", "Trains", "RentalCars", "Travel", "Weather"},

@@ -33,8 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--header", metavar="NAME,...", help="the column names of a table that has no header row")
     group.add_argument("--encoding", type=_encoding, default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
     group.add_argument("--split", metavar="NAME", help="read only this data_split of a ConvLab file")
+    group.add_argument(
+        "--tier", action="append", default=[], metavar="NAME", help="an ELAN or Praat tier of speech; may be repeated"
+    )
 
 
 def options_from(args: argparse.Namespace) -> ReadOptions:
     header = tuple(args.header.split(",")) if args.header else ()
-    return ReadOptions(dict(args.column), header, args.encoding, args.split)
+    return ReadOptions(dict(args.column), header, args.encoding, args.split, tuple(args.tier))

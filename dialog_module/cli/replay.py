@@ -6,6 +6,8 @@ import datetime
 import gc
 import sys
 import time
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -17,6 +19,7 @@ from msgspec.structs import replace
 from dialog_module.cli import corpus_options
 from dialog_module.cli.display import Display, harmless, json_lines, reading, verdict
 from dialog_module.cli.options import add_flags, from_flags
+from dialog_module.corpus.reading import Found
 from dialog_module.engine.settings import Settings
 from dialog_module.errors import InputError
 from dialog_module.flow.file import parse_flow
@@ -28,7 +31,7 @@ from dialog_module.playback.parallel import spread
 from dialog_module.playback.player import Player, timed
 from dialog_module.playback.recording import Playing, Recording
 from dialog_module.progress import log
-from dialog_module.protocol.events import Error, Event
+from dialog_module.protocol.events import Act, Error, Event, Retract
 
 T = TypeVar("T", bound=Event | Change)
 
@@ -61,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
         replay.at_once(args.compare, args.jobs)
     if recording.refused:
         raise InputError(recording.refused)
+    sys.stdout.flush()
+    log.info("%s: %s", args.file, harmless(str(replay.found())))
 
 
 def _date(text: str) -> datetime.date:
@@ -99,7 +104,23 @@ class Replay:
         self._as_json = as_json
         self._hints = hints
         self._display = Display()
+        self._speakers: set[str] = set()
+        self._last_units: dict[tuple[str, int], list[int]] = defaultdict(list)  # of each utterance, by session
         gc.freeze()
+
+    def found(self) -> Found:
+        """What was played. How many utterances a stream of messages held is known only from the events."""
+        found, heard = self._recording.found, sum(map(len, self._last_units.values()))
+        return found if found.utterances else replace(found, speakers=self._speakers, utterances=heard)
+
+    def _count(self, events: Sequence[Event | Change]) -> None:
+        for event in events:
+            if type(event) is Act and event.source.last:
+                self._speakers.add(event.speaker)
+                self._last_units[event.session, event.generation].append(event.unit)
+            elif type(event) is Retract:
+                units = self._last_units[event.session, event.generation]
+                del units[bisect_left(units, event.unit) :]
 
     def at_once(self, compare: str | None, jobs: int) -> None:
         render = partial(self._render_changes, other=_substitute(compare)) if compare else self._render_events
@@ -113,6 +134,8 @@ class Replay:
 
     def _chosen(self, events: list[T]) -> list[T]:
         recording = self._recording
+        if not recording.found.utterances:
+            self._count(events)
         if not recording.journal and not recording.refused:
             causes = (f"{recording.path}: session {e.session!r}: {e.cause}" for e in events if isinstance(e, Error))
             recording.refused = next(causes, None)

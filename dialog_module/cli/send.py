@@ -12,7 +12,7 @@ from itertools import chain
 
 from dialog_module.cli import connection
 from dialog_module.cli.watch import printing
-from dialog_module.corpus.script import split_speaker
+from dialog_module.corpus.formats.script import typed_line
 from dialog_module.node.client import Client
 from dialog_module.progress import log
 from dialog_module.protocol.events import Act, Error, Event, Summary
@@ -53,7 +53,7 @@ class _Ours:
 
     def sending(self, message: Message) -> None:
         self.sessions.add(message.session)
-        if isinstance(message, Speech) and message.final and message.start is not None:
+        if isinstance(message, Speech) and message.final and message.start is not None and not message.verbatim:
             self._held = message
             self.answered.clear()
 
@@ -93,7 +93,7 @@ async def _send(args: argparse.Namespace) -> int:
             ours.sessions.add(session)
             await client.send(Close(session))
         await client.flush()
-        with contextlib.suppress(TimeoutError):  # a final with audio times waits briefly in the node
+        with contextlib.suppress(TimeoutError):  # with --reorder, a final with audio times waits in the node
             await asyncio.wait_for(ours.answered.wait(), 1)
     return int(ours.failed)
 
@@ -102,10 +102,10 @@ def _messages(line: bytes, intake: Intake) -> Sequence[Message]:
     if line.startswith(b"{"):
         return intake.read(b"", line)
     try:
-        speaker, text = split_speaker(line.decode())
+        said = typed_line(line.decode())
     except UnicodeDecodeError:
         return [Refused("", "it is not UTF-8 text")]
-    return intake.read(b"", encode({"type": "speech", "speaker": speaker, "text": text}))
+    return intake.read(b"", encode({"type": "speech", **said._asdict(), "verbatim": said.start is not None}))
 
 
 async def _lines(given: list[str]) -> AsyncIterator[tuple[int, bytes]]:

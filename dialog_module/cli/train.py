@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from dialog_module.corpus.dialogue import Dialogue
-    from dialog_module.corpus.reading import read_corpus
+    from dialog_module.corpus.reading import Found, read_corpus
     from dialog_module.corpus.spellings import pairs_in, respelled
     from dialog_module.extraction.ngram.options import NgramOptions
     from dialog_module.model.store import read_text, save_model, shipped_names
@@ -47,14 +47,19 @@ def run(args: argparse.Namespace) -> None:
     flow, moves = (path and TextFile(read_text(path), str(path)) for path in (args.flow, args.memory))
     reading = corpus_options.options_from(args)
     dialogues: list[Dialogue] = []
+    found = Found()
     for path in args.corpus:
-        dialogues += respelled(list(read_corpus(path, reading)), pairs_in(dialogues))
+        dialogues += respelled(list(read_corpus(path, reading, found)), pairs_in(dialogues))
     dev = respelled(list(read_corpus(args.dev, reading)), pairs_in(dialogues)) if args.dev else None
     recipe = Recipe(method=args.method, ngram=ngram, flow=flow, moves=moves, clusters=args.clusters, seed=args.seed)
     if dialogues and all(unit.act is None for dialogue in dialogues for unit in dialogue.units) and not flow:
-        raise InputError(
-            f"{args.corpus[0]}: no unit has an act; if a column holds them, name it with --column act=NAME"
+        advice = "if a column holds them, name it with --column act=NAME"
+        advice = (
+            advice if dialogues[0].segmented else f"it is a transcript ({found}), so label it with `annotate` first"
         )
+        raise InputError(f"{args.corpus[0]}: no unit has an act; {advice}")
+    if dialogues:
+        log.info("%s: %s", ", ".join(map(str, args.corpus[:3])) + ", ..." * (len(args.corpus) > 3), found)
     model = train_model(dialogues, dev, recipe)
     for kept in save_model(model.parts, args.output):
         log.info("The earlier %s is kept as %s", kept.stem, kept)

@@ -18,6 +18,7 @@ from dialog_module.cluster.jetstream import EVENTS, INPUTS, Answers, Cluster, pa
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
+from dialog_module.engine.stream import RULES
 from dialog_module.errors import InputError
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot, apply
 from dialog_module.model import codec
@@ -53,7 +54,7 @@ class Worker:
 
     def __init__(self, cluster: Cluster, models: dict[str, Model], settings: Settings, hints: bool) -> None:
         self.cluster = cluster
-        self.configuration = Configuration({name: model.hash for name, model in models.items()}, settings)
+        self.configuration = Configuration({name: model.hash for name, model in models.items()}, settings, rules=RULES)
         self.hints = hints
         self.models = {model.hash: model for model in models.values()}
 
@@ -96,7 +97,7 @@ class Partition:
     async def resume(self) -> None:
         worker, wanted = self._worker, self._worker.configuration
         data = await worker.fetch(f"partition-{self._number}")
-        fresh = Saved(FORMAT, 0, 0, EngineState(wanted.settings, wanted.names))
+        fresh = Saved(FORMAT, 0, 0, EngineState(wanted.settings, wanted.names, rules=wanted.rules))
         self._saved = saved = msgspec.msgpack.decode(data, type=Saved) if data else fresh
         if saved.format != FORMAT:
             raise InputError(f"partition {self._number}: snapshot format {saved.format}; this version reads {FORMAT}")

@@ -12,6 +12,7 @@ import regex
 from dialog_module.corpus.source import shown
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument, Span
+from dialog_module.recognizers.text import UNSPACED
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
 # What a spreadsheet would run as a formula, or rewrite as a number, a date or a truth value.
@@ -28,7 +29,7 @@ _ARGUMENT = regex.compile(
     regex.VERBOSE,
 )
 # Scripts that are written without spaces have no word edges to respect.
-_SPACED = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]]"
+_SPACED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _INSIDE_WORD = regex.compile(rf"(?<={_SPACED}){_SPACED}", regex.VERSION1)
 
 
@@ -59,6 +60,10 @@ def _occurrences(value: str, text: str) -> list[Span]:
         spans.append((start, start + len(value)))
         start = folded.find(value, start + len(value))
     return [span for span in spans if not any(_INSIDE_WORD.match(text, edge) for edge in span)]
+
+
+def first_occurrence(value: str, text: str) -> Span | None:
+    return next(iter(_occurrences(value, text)), None)
 
 
 def _first_free(spans: Sequence[Span], taken: Sequence[Argument]) -> Span | None:

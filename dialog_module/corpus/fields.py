@@ -52,7 +52,3 @@ def checked_unit(**fields: object) -> Unit:
         if argument.span and not 0 <= argument.span[0] < argument.span[1] <= len(unit.text):
             raise ValueError(f"the span {list(argument.span)} of {shown(argument.name)} is not inside the text")
     return unit
-
-
-def in_time_order(units: Iterable[Unit]) -> list[Unit]:
-    return sorted(units, key=lambda unit: unit.start or 0.0)

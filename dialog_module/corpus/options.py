@@ -25,12 +25,14 @@ class ReadOptions(Struct, frozen=True):
     """`columns` maps fields to the file's own names for them; an empty name leaves the field unread.
 
     `header` stands in for a missing header row. `split` keeps one split of a ConvLab file, which holds them all.
+    `tiers` names those of an ELAN file or a TextGrid that hold speech.
     """
 
     columns: dict[str, str] = {}
     header: tuple[str, ...] = ()
     encoding: str = "utf-8"
     split: str | None = None
+    tiers: tuple[str, ...] = ()
 
 
 def plain(name: str) -> str:

@@ -15,7 +15,7 @@ from dialog_module.engine.batch import Batch
 from dialog_module.engine.session import Context, Session
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
-from dialog_module.engine.stream import Stream, with_text
+from dialog_module.engine.stream import RULES, Stream, with_text
 from dialog_module.engine.timers import Timers
 from dialog_module.errors import ProtocolError
 from dialog_module.flow.plan import plan
@@ -46,10 +46,11 @@ class Engine:
         self.models = dict(models)
         self._timers = Timers(state.sessions)
 
-    def configure(self, models: Mapping[str, Model], settings: Settings) -> None:
+    def configure(self, models: Mapping[str, Model], settings: Settings, rules: int = RULES) -> None:
         """Serve new sessions with these models. Open sessions keep their own."""
         state = self.state
         retime, state.settings = settings != state.settings, settings
+        state.rules = rules
         state.names = {name: model.hash for name, model in models.items()}
         known = self.models | {model.hash: model for model in models.values()}
         self.models = {digest: known[digest] for digest in state.hashes}
@@ -110,7 +111,7 @@ class Engine:
         self._today = today
         answers = Answers(state.settings, state.owners, self.wants_hint)
         self._batch = Batch(self.models, answers, self.counters, state.settings.alternatives)
-        self._stream = Stream(self._batch, state.settings, self._now)
+        self._stream = Stream(self._batch, state.settings, self._now, state.rules)
 
     def _segment_ahead(self, messages: Sequence[Message]) -> None:
         utterances: dict[str, list[Speech]] = {}

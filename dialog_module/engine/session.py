@@ -36,7 +36,8 @@ class Context(Struct, gc=False, array_like=True):
 class SpokenUnit(Struct, frozen=True, gc=False, array_like=True):
     """One unit of a message. A `flushed` one came from a partial, whose final may yet arrive.
 
-    Of a message that was split, only the first unit's `speech` keeps the whole text.
+    Of a message that was split, only the first unit's `speech` keeps the whole text. Its audio times are on the
+    session's `clock` of that number. It has a `heard_at` if earlier audio may still be put before it.
     """
 
     speech: Speech
@@ -44,11 +45,23 @@ class SpokenUnit(Struct, frozen=True, gc=False, array_like=True):
     source: Source
     first: bool = True
     flushed: bool = False
+    clock: int = 0
+    heard_at: float | None = None
 
 
 class Waiting(Struct, frozen=True, gc=False, array_like=True):
     speech: Speech
     until: float
+    size: int = 0
+
+
+class Utterance(Struct, gc=False, array_like=True):
+    """The latest utterance of a stream that comes in chunks."""
+
+    connection: str
+    id: str | None = None
+    chunks: list[Speech] = field(default_factory=list)
+    ended: bool = True
 
 
 class Session(Struct, gc=False, array_like=True):
@@ -77,3 +90,5 @@ class Session(Struct, gc=False, array_like=True):
     partials: tuple[Waiting, ...] = ()
     seen_ids: dict[str | int, int] = field(default_factory=dict)
     seen_starts: dict[float, int] = field(default_factory=dict)
+    clock: int = 0  # how often its audio times have started again
+    utterances: dict[str, Utterance] = field(default_factory=dict)

@@ -10,7 +10,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     alternatives: Annotated[int, Meta(ge=1, description="readings in each `act` event")] = 3
     interchange: Annotated[bool, Meta(description="add the C-STAR string to each `act` event")] = False
     idle: Annotated[float, Meta(gt=0, le=1e9, description="seconds without a message before a session closes")] = 3600
-    reorder: Annotated[float, Meta(ge=0, le=60, description="seconds that a timed final waits for earlier audio")] = 0.3
+    reorder: Annotated[float, Meta(ge=0, le=60, description="seconds to wait for earlier audio, not retract")] = 0
     flush: Annotated[float, Meta(gt=0, le=1e9, description="seconds before an unchanged partial counts as final")] = 10
     max_sessions: Annotated[int, Meta(ge=1, description="most open sessions")] = 200_000
     max_units: Annotated[int, Meta(ge=1, description="most units in one session")] = 100_000

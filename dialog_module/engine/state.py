@@ -12,6 +12,7 @@ class EngineState(Struct):
     """`names` maps the models that new sessions can choose to their hashes; the first is the default.
 
     Timers run on `time - downtime`. `generations` holds the next generation of the ids that closed most recently.
+    `rules` is the version of the stream's rules; what was stored without one ran under the first.
     """
 
     settings: Settings
@@ -22,6 +23,7 @@ class EngineState(Struct):
     owners: dict[str, dict[str, Habits]] = field(default_factory=dict)
     generations: dict[str, int] = field(default_factory=dict)
     numbering: Numbering = field(default_factory=Numbering)
+    rules: int = 1
 
     @property
     def hashes(self) -> set[str]:

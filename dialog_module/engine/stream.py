@@ -1,12 +1,17 @@
 """Turns one session's finals and partials, as recognizers really send them, into units that each count once.
 
 Nothing here analyses: it puts the work on the batch, in the order in which the answers are to come.
+
+A journal replays under the `rules` that it was recorded with. In version 1 a final was never put before units that
+were already answered, equal audio times alone made a revision, and what waits was not limited in bytes.
 """
 
 import zlib
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from dialog_module.engine import chunks
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.session import REACH, Session, SpokenUnit, Waiting
 from dialog_module.engine.settings import Settings
@@ -17,7 +22,10 @@ from dialog_module.protocol.messages import Correct, Keyword, Speech
 from dialog_module.protocol.wire import encode
 from dialog_module.units import overlap
 
-MAX_WAITING = 32
+RULES = 2
+MAX_WAITING = 32  # of a session's partials, and of its finals
+MAX_WAITING_BYTES = 1 << 18
+CROSSING = 0.3  # seconds within which finals may overtake each other on their way here
 CLOCK_JUMP = 30.0  # seconds; audio time that falls back further has restarted
 
 
@@ -32,18 +40,25 @@ def with_text(speech: Speech) -> Speech:
 
 
 class Stream:
-    def __init__(self, batch: Batch, settings: Settings, now: float) -> None:
+    def __init__(self, batch: Batch, settings: Settings, now: float, rules: int) -> None:
         self._batch = batch
         self._settings = settings
         self._now = now
+        self._first_rules = rules == 1
 
     def hear(self, session: Session, speech: Speech) -> None:
+        if speech.chunk:
+            for joined in chunks.join(session, speech, speech.chunk):
+                self.hear(session, joined)
+            return
+        if speech.restart:
+            self._hear_restart(session, speech)
         if not speech.final:
             self._hear_partial(session, speech)
             return
         if session.partials:
             session.partials = tuple(w for w in session.partials if not _same_utterance(w.speech, speech))
-        if speech.start is not None and not speech.segmented and self._settings.reorder:
+        if speech.start is not None and not speech.segmented and self._settings.reorder and not speech.verbatim:
             self._hold(session, speech, speech.start)
             return
         if session.finals:
@@ -54,10 +69,7 @@ class Stream:
         """Take the finals and partials that have waited long enough."""
         due = [place for place, waiting in enumerate(session.finals, 1) if waiting.until <= until]
         self._release(session, max(due, default=0))
-        stale = [waiting for waiting in session.partials if waiting.until <= until]
-        session.partials = tuple(waiting for waiting in session.partials if waiting.until > until)
-        for waiting in stale:
-            self._take(session, replace(waiting.speech, final=True), flushed=True)
+        self._flush(session, [waiting for waiting in session.partials if waiting.until <= until])
 
     def correct(self, session: Session, correction: Correct) -> None:
         self._release(session, len(session.finals))
@@ -67,7 +79,23 @@ class Stream:
             raise ProtocolError(f"the model {session.model_name!r} has no act {correction.act!r}")
         [unit] = self._batch.undo(session, len(session.recent) - 1)
         speech = replace(unit.speech, act=correction.act, concept=correction.concept, parses=())
-        self._batch.add(session, replace(unit, speech=speech))
+        self._batch.add(session, replace(unit, speech=speech, heard_at=None))
+
+    def _hear_restart(self, session: Session, speech: Speech) -> None:
+        self._release(session, len(session.finals))
+        if not speech.text:  # the connection is gone, and no final will come for its partial
+            lost = [waiting for waiting in session.partials if waiting.speech.speaker == speech.speaker]
+            self._flush(session, lost)
+        if not any(overlap.extends(speech, unit.speech) for unit in _own(session, speech)):
+            _restart_clock(session, None)
+
+    def _flush(self, session: Session, partials: list[Waiting]) -> None:
+        session.partials = tuple(waiting for waiting in session.partials if waiting not in partials)
+        for waiting in partials:
+            self._take(session, replace(waiting.speech, final=True), flushed=True)
+
+    def _waiting(self, speech: Speech, until: float) -> Waiting:
+        return Waiting(speech, until, 0 if self._first_rules else len(encode(speech)))
 
     def _hear_partial(self, session: Session, speech: Speech) -> None:
         self._batch.add_partial(session, _whole(speech))
@@ -75,19 +103,20 @@ class Stream:
         if _is_settled(session, speech.id) or not speech.text or (same and same[0].speech.text == speech.text):
             return
         others = [waiting for waiting in session.partials if waiting not in same]
-        session.partials = (*others, Waiting(speech, self._now + self._settings.flush))
-        if len(session.partials) > MAX_WAITING:
+        session.partials = (*others, self._waiting(speech, self._now + self._settings.flush))
+        while _are_too_many(session.partials):
             self.release(session, session.partials[0].until)
 
     def _hold(self, session: Session, speech: Speech, start: float) -> None:
         """Let a final wait for earlier audio. A revision of one that waits takes its place."""
         if session.finals and (session.finals[-1].speech.start or 0) - start > CLOCK_JUMP:
             self._release(session, len(session.finals))
-        revised = [waiting for waiting in session.finals if overlap.revises(speech, waiting.speech)]
+        revised = [waiting for waiting in session.finals if self._revises(speech, waiting.speech)]
         until = min((waiting.until for waiting in revised), default=self._now + self._settings.reorder)
-        finals = [*(waiting for waiting in session.finals if waiting not in revised), Waiting(speech, until)]
+        finals = [*(waiting for waiting in session.finals if waiting not in revised), self._waiting(speech, until)]
         session.finals = tuple(sorted(finals, key=lambda waiting: waiting.speech.start or 0))
-        self._release(session, max(0, len(finals) - MAX_WAITING))
+        while _are_too_many(session.finals):
+            self._release(session, 1)
 
     def _release(self, session: Session, count: int) -> None:
         released, session.finals = session.finals[:count], session.finals[count:]
@@ -97,7 +126,9 @@ class Stream:
     def _take(self, session: Session, speech: Speech, flushed: bool = False) -> None:
         if session.context.unit >= self._settings.max_units:
             self._refuse(session, speech, f"the session has reached its limit of {self._settings.max_units} units")
-        elif session.revisable or flushed or speech.id is not None or speech.start is not None:
+        elif (
+            session.revisable or flushed or speech.id is not None or speech.start is not None
+        ) and not speech.verbatim:
             session.revisable = True
             self._reconcile(session, speech, flushed)
         elif speech.segmented:
@@ -111,13 +142,19 @@ class Stream:
         firsts = [(place, unit) for place, unit in enumerate(session.recent) if unit.first]
         own = [unit for _, unit in firsts if unit.speech.speaker == speech.speaker]
         guess = own[-1] if own and own[-1].flushed and _finalises(speech, own[-1].speech) else None
-        stale = [(place, unit) for place, unit in firsts if unit is guess or overlap.revises(speech, unit.speech)]
+        stale = [
+            (place, unit)
+            for place, unit in firsts
+            if unit is guess or self._revises(speech, unit.speech, unit.clock == session.clock)
+        ]
         known = speech.id is not None and session.seen_ids.get(speech.id)
         digest = _digest(speech)
         if guess and guess.speech.text == speech.text and speech.act is None and speech.arguments is None:
             settled = replace(guess, speech=speech, flushed=flushed)
             session.recent = [settled if unit is guess else unit for unit in session.recent]
-        elif _is_repeat(session, speech, digest) or (not known and any(overlap.repeats(speech, p.speech) for p in own)):
+        elif _is_repeat(session, speech, digest) or (
+            not known and any(overlap.repeats(speech, unit.speech) for unit in _own(session, speech))
+        ):
             self._batch.counters["repeats"] += 1
             return
         elif known and not stale:
@@ -130,19 +167,70 @@ class Stream:
         if speech.start is not None and digest:
             session.seen_starts[speech.start] = digest
 
+    def _revises(self, new: Speech, old: Speech, same_clock: bool = True) -> bool:
+        same_id = new.id is not None and new.id == old.id
+        return same_id or (same_clock and overlap.revises(new, old, by_times_alone=self._first_rules))
+
     def _replace(self, session: Session, speech: Speech, stale: list[tuple[int, SpokenUnit]], flushed: bool) -> None:
-        later = self._batch.undo(session, stale[0][0]) if stale else []
-        earlier = [unit.speech for unit in session.recent if unit.first and unit.speech.speaker == speech.speaker]
-        offset = overlap.first_new_character(speech, earlier[-1]) if earlier else 0
+        """Put a final in the place of the `stale` messages, or in that of its audio, and read the later ones again."""
+        restarted = not stale and self._has_restarted(session, speech)
         late = stale[0][1].source.late if stale else _is_late(session, speech)
-        for unit in self._split(session, speech, offset):
-            self._batch.add(session, replace(unit, flushed=flushed, source=replace(unit.source, late=late)))
-        keep = True
-        for unit in later:
-            if unit.first:
-                keep = all(unit is not old for _, old in stale)
-            if keep:
+        if restarted:
+            _restart_clock(session, speech.start)
+        waits = self._settings.reorder or self._first_rules
+        movable = speech.start is not None and not (waits or flushed or speech.segmented)
+        first_stale = stale[0][0] if stale else len(session.recent)
+        place = self._place(session, speech.start or 0.0, stale) if movable else first_stale
+        if not stale and place < len(session.recent):
+            late = _follows_later_audio(session, place, speech.start or 0.0)
+        first = min(place, first_stale)
+        undone = self._batch.undo(session, first) if first < len(session.recent) else []
+        for unit in _without(undone[: place - first], stale):
+            self._batch.add(session, unit)
+        earlier = _own(session, speech)
+        offset = overlap.first_new_character(speech, earlier[-1].speech) if earlier else 0
+        model = SpokenUnit(
+            speech, "", Source((0, 0), True, late=late), True, flushed, session.clock, self._now if movable else None
+        )
+        self._add(session, model, offset)
+        shortened = False
+        for unit in _without(undone[place - first :], stale):
+            if unit.first and movable:
+                offset = overlap.first_new_character(unit.speech, speech)
+                if shortened := offset > unit.source.span[0]:
+                    self._add(session, unit, offset)
+            if not shortened:
                 self._batch.add(session, unit)
+
+    def _add(self, session: Session, like: SpokenUnit, offset: int) -> None:
+        """Add the units of a message from `offset` on, marked as `like` is."""
+        for unit in self._split(session, like.speech, offset):
+            source = replace(unit.source, late=like.source.late)
+            self._batch.add(session, replace(like, speech=unit.speech, text=unit.text, source=source, first=unit.first))
+
+    def _has_restarted(self, session: Session, speech: Speech) -> bool:
+        """A recognizer gives one speaker's finals in order, so audio that goes back behind them is on a new clock."""
+        if self._first_rules or speech.start is None or session.latest_start is None:
+            return False
+        return session.latest_start - speech.start > CLOCK_JUMP or any(
+            overlap.collides(speech, unit.speech)
+            or (not speech.segmented and (unit.speech.start or 0.0) > speech.start and not self._is_new(unit))
+            for unit in _own(session, speech)
+        )
+
+    def _is_new(self, unit: SpokenUnit) -> bool:
+        return unit.heard_at is not None and self._now - unit.heard_at < CROSSING
+
+    def _place(self, session: Session, start: float, stale: list[tuple[int, SpokenUnit]]) -> int:
+        """Where audio belongs among the recent units. Once a clock has restarted, speakers' clocks may differ."""
+        place = settled = len(session.recent)
+        for unit in reversed(session.recent):
+            if unit.heard_at is None or unit.clock != session.clock or (session.clock and not self._is_new(unit)):
+                break
+            settled -= 1
+            if unit.first and (unit.speech.start or 0.0) > start:
+                place = settled
+        return stale[0][0] if stale and stale[0][0] < settled else place
 
     def _split(self, session: Session, speech: Speech, offset: int) -> list[SpokenUnit]:
         """The units of a final from `offset` on. Whatever describes the message as a whole makes it one unit."""
@@ -164,6 +252,37 @@ class Stream:
 
     def _refuse(self, session: Session, speech: Speech, cause: str) -> None:
         self._batch.say(Error(session.id, cause, speech.id, generation=session.generation))
+
+
+def _are_too_many(waiting: tuple[Waiting, ...]) -> bool:
+    return len(waiting) > MAX_WAITING or sum(one.size for one in waiting) > MAX_WAITING_BYTES
+
+
+def _own(session: Session, speech: Speech) -> list[SpokenUnit]:
+    """The first units of the speaker's recent messages whose audio times can be compared with this one's."""
+    return [u for u in session.recent if u.first and u.speech.speaker == speech.speaker and u.clock == session.clock]
+
+
+def _without(units: list[SpokenUnit], stale: list[tuple[int, SpokenUnit]]) -> Iterator[SpokenUnit]:
+    keep = True
+    for unit in units:
+        if unit.first:
+            keep = all(unit is not old for _, old in stale)
+        if keep:
+            yield unit
+
+
+def _follows_later_audio(session: Session, place: int, start: float) -> bool:
+    """What lies out of reach is taken to be later."""
+    starts = [u.speech.start for u in session.recent[:place] if u.speech.start is not None and u.clock == session.clock]
+    return max(starts) > start if starts else place == 0 < session.contexts[0].unit
+
+
+def _restart_clock(session: Session, start: float | None) -> None:
+    if session.latest_start is not None:
+        session.clock += 1
+        session.seen_starts.clear()
+        session.latest_start = start
 
 
 def _whole(speech: Speech) -> SpokenUnit:

@@ -25,11 +25,15 @@ class Inputs(Struct, tag=True, array_like=True):
 
 
 class Configuration(Struct, tag=True, array_like=True):
-    """A start, at `resumed_at`, or a reload. `names` maps models' names to their hashes."""
+    """A start, at `resumed_at`, or a reload. `names` maps models' names to their hashes.
+
+    A new one has the stream's `RULES`. One that was stored without any ran under the first.
+    """
 
     names: dict[str, str]
     settings: Settings
     resumed_at: float | None = None
+    rules: int = 1
 
 
 class Snapshot(Struct, tag=True, array_like=True):
@@ -45,7 +49,7 @@ def apply(engine: Engine, entry: Entry, model: ModelsByHash) -> list[Event]:
             return engine.process(entry.messages, entry.time, entry.today)
         case Configuration():
             models = {name: model(digest) for name, digest in entry.names.items()}
-            engine.configure(models, entry.settings)
+            engine.configure(models, entry.settings, entry.rules)
             if entry.resumed_at is not None:
                 engine.resume(entry.resumed_at)
         case Snapshot():

@@ -10,6 +10,7 @@ from typing import Self
 
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.engine import Engine
+from dialog_module.engine.stream import RULES
 from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.writer import Journal
 from dialog_module.model.model import Model
@@ -91,7 +92,8 @@ class Node:
             self.outbox.publish(self.engine.finish("shutdown"))
 
     def configure(self, models: dict[str, Model], resumed_at: float | None = None) -> None:
-        entry = Configuration({name: model.hash for name, model in models.items()}, self.options.settings, resumed_at)
+        names = {name: model.hash for name, model in models.items()}
+        entry = Configuration(names, self.options.settings, resumed_at, RULES)
         apply(self.engine, entry, {model.hash: model for model in models.values()}.__getitem__)
         if self.journal:
             for model in models.values():

@@ -39,6 +39,7 @@ def speech_of(dialogue: Dialogue, unit: Unit, given: bool = False) -> Speech:
         act=unit.act if known else None,
         concept=unit.concept if known else None,
         arguments=unit.arguments if known else None,
+        verbatim=unit.start is not None,
     )
 
 

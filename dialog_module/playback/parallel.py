@@ -8,6 +8,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
 
+import msgspec
+
+from dialog_module.corpus.reading import Found
 from dialog_module.errors import InputError
 from dialog_module.journal.entries import Entry
 from dialog_module.journal.owners import only
@@ -36,7 +39,7 @@ def spread(recording: Recording, render: Render, jobs: int) -> Iterator[bytes]:
                 if kind == _FAILED:
                     raise InputError(content.decode())
                 if kind == _DONE:
-                    recording.refused = content.decode() or None
+                    recording.refused, recording.found = msgspec.msgpack.decode(content, type=tuple[str | None, Found])
                     pipes.remove(pipe)
                 else:
                     yield content
@@ -58,7 +61,7 @@ def _work(recording: Recording, render: Render, share: int, jobs: int, pipe: Con
             if len(chunk) > CHUNK_BYTES:
                 pipe.send_bytes(chunk)
                 del chunk[1:]
-        last = _DONE + (recording.refused or "").encode()
+        last = _DONE + msgspec.msgpack.encode((recording.refused, recording.found))
     except (InputError, OSError) as error:
         last = _FAILED + str(error).encode()
     pipe.send_bytes(chunk)

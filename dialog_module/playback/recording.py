@@ -1,9 +1,6 @@
 """Anything that can be replayed, as a journal's entries: a journal itself, messages, a corpus or a transcript."""
 
 import datetime
-import gzip
-import re
-import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,26 +8,22 @@ from pathlib import Path
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from dialog_module.corpus.formats.messages import bodies, kind_of_log
 from dialog_module.corpus.options import ReadOptions
-from dialog_module.corpus.reading import read_corpus
+from dialog_module.corpus.reading import Found, naming, read_corpus
+from dialog_module.corpus.source import Source
 from dialog_module.engine.settings import Settings
-from dialog_module.errors import InputError
+from dialog_module.engine.stream import RULES
 from dialog_module.journal.entries import Configuration, Entry, Inputs
 from dialog_module.journal.folder import Folder, is_journal
-from dialog_module.journal.records import MAGIC
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models, shipped_names
 from dialog_module.playback.dialogues import Staging, batches
 from dialog_module.protocol.messages import Message, Open, Refused
 from dialog_module.recognizers.dialects import Translator
 from dialog_module.recognizers.intake import Intake
-from dialog_module.recognizers.lines import message_lines
 
 MESSAGES_AT_ONCE = 5000
-_OUR_KEY = re.compile(rb'(?<!\\)"session"\s*:')
-_STREAM_KEY = re.compile(rb'(?<!\\)"(partial|result|is_final|transaction_key|Transcript|originatingTime)"\s*:')
-_ARRAY_OF_MESSAGES = re.compile(rb'"(final|segmented)"\s*:|"type"\s*:\s*"(open|speech|close)"')
-_CORPUS_KEY = re.compile(rb'(?<!\\)"(dialogue|transcription)"\s*:')
 
 
 class Playing(Struct, frozen=True, kw_only=True):
@@ -45,7 +38,10 @@ class Playing(Struct, frozen=True, kw_only=True):
 
 
 class Recording:
-    """`entries` streams, and can be read again. `refused` names a file's first message that was refused, if any."""
+    """`entries` streams, and can be read again. `refused` names a file's first message that was refused, if any.
+
+    `found` says what the entries so far came from. It counts the utterances of a corpus or a transcript only.
+    """
 
     def __init__(self, path: Path, playing: Playing | None = None) -> None:
         self.path = path
@@ -53,6 +49,7 @@ class Recording:
         self.journal = Folder(path) if is_journal(path) else None
         self.models = load_models(playing.models or ([] if self.journal else ["travel"]))
         self.refused: str | None = None
+        self.found = Found()
 
     def model(self, digest: str) -> Model:
         if self.journal:
@@ -60,43 +57,35 @@ class Recording:
         return next(model for model in self.models.values() if model.hash == digest)
 
     def entries(self) -> Iterator[Entry]:
+        self.found = Found({"a journal"} if self.journal else set())
         if self.journal:
             yield from self.journal.entries()
             return
-        try:
-            for messages in self._batches():
-                named = {message.model for message in messages if isinstance(message, Open) and message.model}
-                self.models |= load_models(sorted(named.intersection(shipped_names()) - self.models.keys()))
-                yield Configuration({name: model.hash for name, model in self.models.items()}, self.playing.settings)
-                yield Inputs(messages, today=self.playing.date)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.path}: {error}") from None
+        for messages in self._batches():
+            named = {message.model for message in messages if isinstance(message, Open) and message.model}
+            self.models |= load_models(sorted(named.intersection(shipped_names()) - self.models.keys()))
+            names = {name: model.hash for name, model in self.models.items()}
+            yield Configuration(names, self.playing.settings, rules=RULES)
+            yield Inputs(messages, today=self.playing.date)
 
     def _batches(self) -> Iterator[list[Message]]:
-        first = next((line for _, line in self._lines()), b"") if self.path.is_file() else b""
-        if first.startswith(MAGIC):
-            raise InputError(f"{self.path}: it is one file of a journal; name the journal's folder")
-        if first.startswith(b"[") and _ARRAY_OF_MESSAGES.search(
-            b"".join(line for _, line in islice(self._lines(), 200))
-        ):
-            raise InputError(f"{self.path}: it is an array of messages; write them one on each line, as JSON Lines")
-        ours = _OUR_KEY.search(first)
-        looks_like_messages = first.startswith(b"{") and (ours or _STREAM_KEY.search(first))
-        if self.playing.dialect == "auto" and (not looks_like_messages or _CORPUS_KEY.search(first)):
-            staging = Staging(date=self.playing.date, keep_labels=self.playing.keep_labels)
-            return batches(read_corpus(self.path, self.playing.reading), staging)
-        messages = self._messages(None if ours else self.path.name.partition(".")[0] or "file")
+        playing = self.playing
+        source = Source(self.path, self.path.name.partition(".")[0] or "file", playing.reading)
+        with naming(source):
+            log = kind_of_log(source) if self.path.is_file() else None
+        if log is None and playing.dialect == "auto":
+            staging = Staging(date=playing.date, keep_labels=playing.keep_labels)
+            return batches(read_corpus(self.path, playing.reading, self.found), staging)
+        kind, has_sessions = log or (f"messages of {playing.dialect}", False)
+        self.found.formats.add(kind)
+        messages = self._messages(source, Intake(Translator(playing.dialect, None if has_sessions else source.name)))
         return iter(lambda: list(islice(messages, MESSAGES_AT_ONCE)), [])
 
-    def _messages(self, session: str | None) -> Iterator[Message]:
-        intake = Intake(Translator(self.playing.dialect, session))
-        for number, line in self._lines():
-            for message in intake.read(b"", line):
-                if isinstance(message, Refused):
-                    message = replace(message, cause=f"{self.path}: line {number}: {message.cause}")
-                    self.refused = self.refused or message.cause
-                yield message
-
-    def _lines(self) -> Iterator[tuple[int, bytes]]:
-        with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
-            yield from message_lines(file)
+    def _messages(self, source: Source, intake: Intake) -> Iterator[Message]:
+        with naming(source):
+            for place, body in bodies(source):
+                for message in intake.read(b"", body):
+                    if isinstance(message, Refused):
+                        message = replace(message, cause=f"{self.path}: {place}: {message.cause}")
+                        self.refused = self.refused or message.cause
+                    yield message

@@ -33,6 +33,16 @@ class Word(Part, frozen=True):
     start: Seconds | None = None
     end: Seconds | None = None
     p: Weight | None = None
+    speaker: Name = ""
+
+
+class Chunk(Part, frozen=True):
+    """Marks speech as one piece of an utterance. `start` is where its audio begins, with any silence."""
+
+    stream: Name = ""
+    connection: Name = ""
+    start: Seconds | None = None
+    ends: bool = False
 
 
 class Keyword(Part, frozen=True):
@@ -88,6 +98,9 @@ class Speech(Envelope, frozen=True):
     act: Name | None = None
     concept: Name | None = None
     arguments: Arguments | None = None
+    verbatim: bool = False
+    restart: bool = False
+    chunk: Chunk | None = None
 
 
 class Open(Envelope, frozen=True):

@@ -1,10 +1,9 @@
 """Amazon Transcribe's streaming events. The partials and the final of one result share its `ResultId`."""
 
 from msgspec import Struct, convert
-from msgspec.structs import replace
 
 from dialog_module.protocol.messages import Word
-from dialog_module.recognizers.result import Payload, Result, by_voice, n_best
+from dialog_module.recognizers.result import Payload, Result, by_voice, n_best, punctuated
 
 
 class _Item(Struct, rename="pascal"):
@@ -39,19 +38,26 @@ class _Event(Struct, rename="pascal"):
 
 
 def matches(payload: Payload) -> bool:
-    return "Transcript" in payload or "TranscriptEvent" in payload
+    return isinstance(payload.get("Transcript"), dict) or "TranscriptEvent" in payload
 
 
 def _split(result: _Result) -> list[Result]:
     best = result.alternatives[0]
-    words: list[Word] = []
-    voices = []
-    for item in best.items or ():
-        if item.type == "pronunciation":
-            words.append(Word(item.content, item.start_time, item.end_time, item.confidence))
-            voices.append(item.speaker or "")
-        elif item.type == "punctuation" and words:
-            words[-1] = replace(words[-1], text=words[-1].text + item.content)
+    channel = "" if result.channel_id in (None, "ch_0") else f"{result.channel_id}-"  # each numbers its voices anew
+    words = punctuated(
+        (
+            Word(
+                item.content,
+                item.start_time,
+                item.end_time,
+                item.confidence,
+                channel + item.speaker if item.speaker else "",
+            ),
+            item.type == "pronunciation",
+        )
+        for item in best.items or ()
+        if item.type in ("pronunciation", "punctuation")
+    )
     texts = [alternative.transcript for alternative in result.alternatives]
     whole = Result(
         best.transcript,
@@ -63,7 +69,7 @@ def _split(result: _Result) -> list[Result]:
         result.start_time,
         result.end_time,
     )
-    return by_voice(whole, voices)
+    return by_voice(whole)
 
 
 def results(payload: Payload) -> list[Result]:

@@ -8,30 +8,58 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 import msgspec
+from msgspec.structs import replace
 
 from dialog_module.errors import InputError, ProtocolError
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Message
 from dialog_module.protocol.wire import UNREADABLE, to_message
-from dialog_module.recognizers import aws, deepgram, psi, vosk, whisper
+from dialog_module.recognizers import assemblyai, aws, deepgram, flux, openai, psi, sherpa, vosk, whisper, whisper_live
 from dialog_module.recognizers.result import Payload, Result
 
-DIALECTS = ("auto", "native", "vosk", "whisper", "faster-whisper", "whisper.cpp", "deepgram", "aws", "psi")
-_SHAPES: dict[str, Callable[[Payload], bool]] = {
-    "psi": psi.matches,
-    "aws": aws.matches,
-    "deepgram": deepgram.matches,
-    "whisper": whisper.matches,
-    "vosk": vosk.matches,
+
+class Dialect(msgspec.Struct, frozen=True):
+    title: str
+    matches: Callable[[Payload], bool]
+    results: Callable[[Payload], list[Result]]
+
+
+_WHISPER = Dialect("Whisper", whisper.matches, whisper.results)
+# A message is read by the first that matches it.
+RECOGNIZERS = {
+    "psi": Dialect("Microsoft psi", psi.matches, psi.results),
+    "aws": Dialect("Amazon Transcribe", aws.matches, aws.results),
+    "deepgram": Dialect("Deepgram", deepgram.matches, deepgram.results),
+    "flux": Dialect("Deepgram Flux", flux.matches, flux.results),
+    "assemblyai": Dialect("AssemblyAI", assemblyai.matches, assemblyai.results),
+    "openai": Dialect("OpenAI Realtime", openai.matches, openai.results),
+    "whisperlive": Dialect("WhisperLive", whisper_live.matches, whisper_live.results),
+    "whisper": _WHISPER,
+    "faster-whisper": _WHISPER,
+    "whisper.cpp": _WHISPER,
+    "sherpa-onnx": Dialect("sherpa-onnx", sherpa.matches, sherpa.results),
+    "vosk": Dialect("Vosk", vosk.matches, vosk.results),
 }
-_READERS: dict[str, Callable[[Payload], list[Result]]] = {
-    "psi": psi.results,
-    "aws": aws.results,
-    "vosk": vosk.results,
-    "whisper": whisper.results,
-    "faster-whisper": whisper.results,
-    "whisper.cpp": whisper.results,
-}
+DIALECTS = ("auto", "native", *RECOGNIZERS)
+OUR_TYPES = ("speech", "open", "close", "correct")
+
+
+def dialect_of(payload: Payload, named: str = "auto") -> Dialect | None:
+    """None for a message of our own. One that has a `type` says what it is, whichever dialect was named."""
+    if payload.get("type") in OUR_TYPES or named == "native":
+        return None
+    fixed = None if named == "psi" else RECOGNIZERS.get(named)
+    if fixed and ("type" not in payload or fixed.matches(payload)):
+        return fixed
+    return next((dialect for dialect in RECOGNIZERS.values() if dialect.matches(payload)), fixed)
+
+
+def _failure(payload: Payload) -> object:
+    """What a recognizer says went wrong, if that is what the message is."""
+    kind = str(payload.get("type") or payload.get("status")).lower()
+    if kind in ("error", "fatalerror") or kind.endswith("transcription.failed"):
+        return _first(*map(payload.get, ("error", "description", "message", "type")))
+    return None
 
 
 def _decode(body: bytes) -> Payload:
@@ -63,7 +91,7 @@ def address(topic: bytes) -> tuple[str, str]:
 
 
 class Translator:
-    """Keep one for a stream of messages, because Deepgram spreads an utterance over several."""
+    """It remembers nothing from one message to the next, so a restart loses nothing."""
 
     def __init__(self, dialect: str = "auto", session: str | None = None, speaker: str | None = None) -> None:
         if dialect not in DIALECTS:
@@ -71,35 +99,28 @@ class Translator:
         self._dialect = dialect
         self._session = session
         self._speaker = speaker
-        self._deepgram = deepgram.Joiner()
 
     def translate(self, topic: bytes, body: bytes) -> list[Message]:
         """No message for what holds no speech, and several for a whole transcription."""
         payload = psi.unwrap(_decode(body))
-        dialect = self._dialect_of(payload)
+        if failure := _failure(payload):
+            raise ProtocolError(f"the recognizer reports an error: {repr(failure)[:200]}")
+        dialect = dialect_of(payload, self._dialect)
         topic_session, topic_speaker = address(topic)
         session = _first(payload.get("session"), topic_session, self._session)
         speaker = _first(payload.get("speaker"), topic_speaker, self._speaker)
-        if session is None:
-            raise ProtocolError("the message has no `session`; add one, or send it on the topic asr/SESSION/SPEAKER")
-        if dialect == "native":
-            return [to_message(payload | {"session": session, "speaker": speaker})]
-        to_message({"session": session, "speaker": speaker, "text": ""})  # checked before they become a key
         try:
-            if dialect == "deepgram":
-                results = self._deepgram.results(payload, str(session), str(speaker or ""))
-            else:
-                results = _READERS[dialect](payload)
+            results = dialect.results(payload | {"speaker": speaker}) if dialect else None
         except UNREADABLE as error:
-            raise ProtocolError(f"not a message of {dialect}: {str(error)[:200]}") from None
-        return [
-            to_message(msgspec.to_builtins(result) | {"session": session, "speaker": _first(speaker, result.speaker)})
-            for result in results
-        ]
+            raise ProtocolError(f"not a message of {dialect and dialect.title}: {str(error)[:200]}") from None
+        if session is None and results != []:
+            raise ProtocolError("the message has no `session`; add one, or send it on the topic asr/SESSION/SPEAKER")
+        if results is None:
+            return [to_message(payload | {"session": session, "speaker": speaker})]
+        return [_message(result, session, speaker) for result in results]
 
-    def _dialect_of(self, payload: Payload) -> str:
-        if payload.get("type") in ("speech", "open", "close", "correct"):
-            return "native"
-        if self._dialect in ("auto", "psi"):
-            return next((name for name, matches in _SHAPES.items() if matches(payload)), "native")
-        return self._dialect
+
+def _message(result: Result, session: object, speaker: object) -> Message:
+    if speaker is not None and result.chunk:
+        result = replace(result, words=tuple(replace(word, speaker="") for word in result.words))
+    return to_message(msgspec.to_builtins(result) | {"session": session, "speaker": _first(speaker, result.speaker)})

@@ -25,7 +25,8 @@ class Intake:
             return [refusal(body, f"the message has {len(body)} bytes; the limit is {limits.MESSAGE_BYTES}")]
         try:
             speech = decode_speech(body)
-            if speech.text is not None and speech.speaker and (speech.id is None or _only_our_fields(body)):
+            plain = speech.id is None and b"is_final" not in body
+            if speech.text is not None and speech.speaker and (plain or _only_our_fields(body)):
                 return (speech,)
         except UNREADABLE:
             pass  # not plain speech of our own: the translator reads the rest, and names the cause
@@ -36,7 +37,7 @@ class Intake:
 
 
 def _only_our_fields(body: bytes) -> bool:
-    """A recognizer's own `id` need not mean a revision, as ours does."""
+    """A recognizer's own `id` need not mean a revision, as ours does, and its `text` need not be final."""
     return _fields_of(body).keys() <= _OUR_FIELDS
 
 

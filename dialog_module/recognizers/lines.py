@@ -1,13 +1,12 @@
 """Splits a stream of JSON or typed text into the lines that each hold one message."""
 
-import gzip
 from collections.abc import Iterator
 from typing import IO
 
 from dialog_module.protocol import limits
 
 
-def message_lines(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[int, bytes]]:
+def message_lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each line that is not blank, with its number. An indented JSON map, as Vosk prints them, counts as one line.
 
     A line past the limit of a message is cut, so that it is refused without being held.

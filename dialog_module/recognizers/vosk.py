@@ -9,6 +9,7 @@ from msgspec import Struct, convert
 
 from dialog_module.protocol.messages import Word
 from dialog_module.recognizers.result import Payload, Result, n_best
+from dialog_module.recognizers.text import spoken
 
 UNKNOWN = "[unk]"
 
@@ -34,11 +35,8 @@ class _Partial(Struct):
 def matches(payload: Payload) -> bool:
     best = payload.get("alternatives")
     scored = isinstance(best, list) and any(isinstance(first, dict) and "confidence" in first for first in best[:1])
-    return scored or isinstance(payload.get("partial"), str) or isinstance(payload.get("result"), list)
-
-
-def _known(text: str) -> str:
-    return " ".join(word for word in text.split() if word != UNKNOWN)
+    bare = payload.keys() <= {"text", "session", "speaker"} and UNKNOWN in str(payload.get("text"))
+    return scored or bare or isinstance(payload.get("partial"), str) or isinstance(payload.get("result"), list)
 
 
 def results(payload: Payload) -> list[Result]:
@@ -52,12 +50,12 @@ def results(payload: Payload) -> list[Result]:
     best = hypotheses[0]
     weights = [math.exp(hypothesis.confidence - best.confidence) for hypothesis in hypotheses]
     total = sum(weights)
-    words = tuple(Word(word.word, word.start, word.end, word.conf) for word in best.result if word.word != UNKNOWN)
+    words = tuple(Word(word.word, word.start, word.end, word.conf) for word in best.result if spoken(word.word))
     result = Result(
-        _known(best.text),
+        spoken(best.text),
         final,
         words=words,
-        alternatives=n_best([_known(h.text) for h in hypotheses], [weight / total for weight in weights]),
+        alternatives=n_best([spoken(h.text) for h in hypotheses], [weight / total for weight in weights]),
         start=words[0].start if words else None,
         end=words[-1].end if words else None,
     )

@@ -1,22 +1,21 @@
-"""Whisper's output: openai-whisper, faster-whisper, whisper.cpp and the transformers pipeline.
+"""Whisper's output: openai-whisper, faster-whisper, WhisperX, whisper.cpp and the transformers pipeline.
 
 Each segment is a final result. Segment ids start again with every call, so they are not passed on.
 """
-
-import re
 
 from msgspec import Struct, convert, field
 from msgspec.structs import replace
 
 from dialog_module.protocol.messages import Word
-from dialog_module.recognizers.result import Payload, Result, between_pauses
+from dialog_module.recognizers.result import Payload, Result, label, punctuated, utterances
+from dialog_module.recognizers.text import ends_sentence, is_unspaced, spoken
 
-_NOT_SPEECH = re.compile(r"\[[A-Z_ ]+\]")  # [BLANK_AUDIO], [MUSIC], [SPEAKER_TURN]
-_ABBREVIATION = re.compile(r"(Mrs?|Ms|Dr|Prof|St|\.?\w(\.\w)*)\.")
+LATEST_FIRST_START = 1.0  # seconds into a piece of audio; Whisper's `max_initial_timestamp`
+LONGEST_UNSPACED_WORD = 5
 
 
 class _Word(Struct):
-    """whisper-timestamped says `text` and `confidence` where the others say `word` and `probability`."""
+    """Each program has its own names for the text and its probability."""
 
     word: str = ""
     text: str = ""
@@ -24,6 +23,7 @@ class _Word(Struct):
     end: float | None = None
     probability: float | None = None
     confidence: float | None = None
+    score: float | None = None
 
 
 class _Offsets(Struct):
@@ -31,7 +31,7 @@ class _Offsets(Struct):
     end: float = field(name="to")
 
 
-class _Segment(Struct):
+class Segment(Struct):
     text: str
     start: float | None = None
     end: float | None = None
@@ -40,11 +40,25 @@ class _Segment(Struct):
     offsets: _Offsets | None = None  # whisper.cpp, in milliseconds
     timestamp: tuple[float | None, float | None] | None = None  # transformers
 
+    @property
+    def times(self) -> tuple[float | None, float | None]:
+        if self.offsets:
+            return self.offsets.start / 1000, self.offsets.end / 1000
+        return self.timestamp or (self.start, self.end)
+
+    def result(self) -> Result:
+        words = tuple(
+            Word((w.word or w.text).strip(), w.start, w.end, w.probability or w.confidence or w.score)
+            for w in self.words or ()
+        )
+        start, end = self.times
+        return Result(spoken(self.text), speaker=label(self.speaker), words=words, start=start, end=end)
+
 
 class _Output(Struct):
-    segments: list[_Segment] | None = None
-    transcription: list[_Segment] | None = None
-    chunks: list[_Segment] | None = None
+    segments: list[Segment] | None = None
+    transcription: list[Segment] | None = None
+    chunks: list[Segment] | None = None
 
 
 def matches(payload: Payload) -> bool:
@@ -56,46 +70,40 @@ def matches(payload: Payload) -> bool:
     )
 
 
-def _result(segment: _Segment) -> Result:
-    start, end = segment.timestamp or (segment.start, segment.end)
-    if segment.offsets:
-        start, end = segment.offsets.start / 1000, segment.offsets.end / 1000
-    words = tuple(
-        Word((word.word or word.text).strip(), word.start, word.end, word.probability or word.confidence)
-        for word in segment.words or ()
-    )
-    speaker = "" if segment.speaker in (None, "?") else str(segment.speaker)
-    return Result(_NOT_SPEECH.sub("", segment.text).strip(), speaker=speaker, words=words, start=start, end=end)
+def _are_words(chunks: list[Segment]) -> bool:
+    """With `return_timestamps="word"` or `--max-len 1`, each chunk is a word or a part of one."""
+    if any(chunk.text.startswith(" ") and not is_unspaced(chunk.text[1:]) for chunk in chunks):
+        return all(len(chunk.text.split()) < 2 for chunk in chunks)
+    short = all(len(chunk.text) <= LONGEST_UNSPACED_WORD for chunk in chunks)
+    return short and not all(ends_sentence(chunk.text) for chunk in chunks)
 
 
-def _are_words(chunks: list[_Segment]) -> bool:
-    """With `return_timestamps="word"` each chunk is a word. In a script without spaces no chunk has one in front."""
+def _words(chunks: list[Segment]) -> list[Word]:
     spaced = any(chunk.text.startswith(" ") for chunk in chunks)
-    return spaced and all(len(chunk.text.split()) < 2 for chunk in chunks)
+    tokens = (
+        (
+            Word(c.text.strip(), *c.times, speaker=label(c.speaker)),
+            not spaced or c.text[0] == " " or is_unspaced(c.text),
+        )
+        for c in chunks
+        if c.text
+    )
+    return [replace(word, text=spoken(word.text)) for word in punctuated(tokens)]
 
 
-def _sentences(chunks: list[_Segment]) -> list[list[Word]]:
-    """Whisper stretches its words over the pauses, so its punctuation has to end an utterance too."""
-    sentences: list[list[Word]] = [[]]
-    for chunk in chunks:
-        sentences[-1].append(Word(chunk.text, *chunk.timestamp or ()))
-        if chunk.text.endswith((".", "?", "!")) and not _ABBREVIATION.fullmatch(chunk.text.strip()):
-            sentences.append([])
-    return [run for sentence in sentences for run in between_pauses(sentence)]
-
-
-def _utterance(words: list[Word]) -> Result:
-    text = "".join(word.text for word in words).strip()
-    stripped = tuple(replace(word, text=word.text.strip()) for word in words)
-    return Result(text, words=stripped, start=words[0].start, end=words[-1].end)
+def segments(payload: Payload) -> list[Result]:
+    """From a whole transcription, or from one segment."""
+    output = convert(payload, _Output)
+    if (chunks := output.transcription or output.chunks) and _are_words(chunks):
+        return utterances(_words(chunks))
+    lists = [listed for listed in (output.segments, output.transcription, output.chunks) if listed is not None]
+    return [segment.result() for segment in (lists[0] if lists else [convert(payload, Segment)])]
 
 
 def results(payload: Payload) -> list[Result]:
-    """From a whole transcription, or from one segment."""
-    output = convert(payload, _Output)
-    if output.chunks and _are_words(output.chunks):
-        found = map(_utterance, _sentences(output.chunks))
-    else:
-        lists = [listed for listed in (output.segments, output.transcription, output.chunks) if listed is not None]
-        found = map(_result, lists[0] if lists else [convert(payload, _Segment)])
-    return [result for result in found if result.text]
+    """Times that begin near 0 are those of a new piece of audio."""
+    found = segments(payload)
+    said = [result for result in found if result.text]
+    if said and found[0].start is not None and found[0].start <= LATEST_FIRST_START:
+        said[0] = replace(said[0], restart=True)
+    return said

@@ -7,6 +7,7 @@ from dialog_module.units.words import spans, words
 
 COVERED = 0.8  # the share of one message's audio that another must span to stand for it
 COMPARED = 200  # words; comparing costs their square
+MIN_WORDS = 3
 
 
 def shared_seconds(a: Speech, b: Speech) -> float:
@@ -15,9 +16,13 @@ def shared_seconds(a: Speech, b: Speech) -> float:
     return max(0.0, min(a.end, b.end) - max(a.start, b.start))
 
 
+def _seconds(speech: Speech) -> float:
+    return (speech.end or 0) - (speech.start or 0)
+
+
 def _covers(a: Speech, b: Speech) -> bool:
     shared = shared_seconds(a, b)
-    return shared > 0 and shared >= COVERED * ((b.end or 0) - (b.start or 0))
+    return shared > 0 and shared >= COVERED * _seconds(b)
 
 
 def _words(speech: Speech) -> list[str]:
@@ -31,14 +36,27 @@ def resembles(new: Speech, old: Speech) -> bool:
     return new.speaker == old.speaker and 2 * sum(block.size for block in blocks) >= len(before)
 
 
-def revises(new: Speech, old: Speech) -> bool:
-    if new.id is not None and new.id == old.id:
-        return True
+def revises(new: Speech, old: Speech, by_times_alone: bool = False) -> bool:
+    """Whether the new message is the old one's audio, recognised again."""
     if not _covers(new, old):
         return False
     if (new.start, new.end) == (old.start, old.end) and None in (new.id, old.id):
-        return True
+        return by_times_alone or resembles(new, old)
     return not new.segmented and resembles(new, old)
+
+
+def extends(new: Speech, old: Speech) -> bool:
+    """Whether the new message begins when and as the old one does, in too many words for chance."""
+    before = _words(old)
+    return new.start == old.start and len(before) >= MIN_WORDS and _words(new)[: len(before)] == before
+
+
+def collides(new: Speech, old: Speech) -> bool:
+    """Whether one speaker would have said two things at once, so that their times cannot be on one clock."""
+    shared = shared_seconds(new, old)
+    if not shared or 2 * shared < min(_seconds(new), _seconds(old)):
+        return False
+    return not first_new_character(new, old) and not first_new_character(old, new)
 
 
 def repeats(new: Speech, old: Speech) -> bool:

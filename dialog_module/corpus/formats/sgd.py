@@ -1,4 +1,4 @@
-"""Reads a dialogue of the Schema-Guided Dialogue corpus (Rastogi et al., 2020) in the shipped models' terms.
+"""The Schema-Guided Dialogue corpus (Rastogi et al., 2020) in the shipped models' terms.
 
 A turn is one unit. Its concept is the domain and the concept of each slot that an action names. The services
 have many names for the same slot, and `sgd_slots.toml` gives each the name of one argument.
@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import checked_unit, compound
+from dialog_module.corpus.source import JSON_SUFFIXES, Format
 
 TODAY = datetime.date(2019, 3, 1)
 SPEAKERS = {"USER": "customer", "SYSTEM": "agent"}
@@ -105,3 +106,8 @@ def _unit(turn: Turn) -> Unit:
 
 def from_sgd(dialogue: SgdDialogue) -> Dialogue:
     return Dialogue(dialogue.dialogue_id, [_unit(turn) for turn in dialogue.turns], TODAY)
+
+
+FORMAT = Format(
+    "Schema-Guided Dialogue", JSON_SUFFIXES, lambda s: s.has("turns", "frames"), lambda s: s.each(SgdDialogue, from_sgd)
+)

@@ -1,4 +1,4 @@
-"""Reads NIST's CTM (a word a line) and STM (an utterance a line). Each recording is one dialogue.
+"""NIST's CTM (a word a line) and STM (an utterance a line). Each recording is one dialogue.
 
 Of alternatives the first is taken. Scoring marks are not speech, and are left out.
 """
@@ -7,16 +7,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
-from dialog_module.corpus.dialogue import Dialogue, Unit
-from dialog_module.corpus.fields import checked_unit, in_time_order, seconds
-from dialog_module.corpus.source import Source, at
+from dialog_module.corpus.dialogue import Dialogue
+from dialog_module.corpus.fields import seconds
+from dialog_module.corpus.source import Format, Source, at
+from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.errors import InputError
 from dialog_module.protocol.messages import Word
-from dialog_module.recognizers.result import between_pauses
+from dialog_module.recognizers.result import Result, utterances
+from dialog_module.recognizers.text import spoken
 
-_NOT_SPEECH = {"", "@", "<eps>", "<sil>", "ignore_time_segment_in_scoring"}
+_NOT_SPEECH = {"@", "ignore_time_segment_in_scoring"}
 
 
 def _rows(source: Source, columns: str) -> Iterator[tuple[int, list[str]]]:
@@ -34,7 +34,7 @@ def _spoken(token: str) -> str:
     ('far', 'a;s', 'uh', '')
     """
     word = re.split(r"(?<!\\);", token)[0].replace("\\;", ";").strip("()")
-    return "" if word.lower() in _NOT_SPEECH else word
+    return "" if word.lower() in _NOT_SPEECH else spoken(word)
 
 
 def _first_choices(text: str) -> Iterator[str]:
@@ -58,33 +58,26 @@ def _first_choices(text: str) -> Iterator[str]:
         raise ValueError("an alternation is opened with { and never closed")
 
 
-def read_stm(source: Source) -> Iterator[Dialogue]:
+def _read_stm(source: Source) -> Iterator[Dialogue]:
     recordings = defaultdict(list)
     for number, (name, _, speaker, start, end, *rest) in _rows(source, "file, channel, speaker, start, end, text"):
         with at(f"line {number}"):
             tokens = _first_choices(re.sub(r"^<[^<>]*>", "", " ".join(rest)))
             text = " ".join(filter(None, map(_spoken, tokens)))
-            unit = checked_unit(speaker=speaker, text=text, start=seconds(start), end=seconds(end))
+            piece = Result(text, speaker=speaker, start=seconds(start), end=seconds(end))
         if text and speaker.lower() not in ("inter_segment_gap", "excluded_region"):
-            recordings[name].append(unit)
-    for name, units in recordings.items():
-        yield Dialogue(name, in_time_order(units), segmented=False)
+            recordings[name].append(piece)
+    for name, pieces in recordings.items():
+        yield transcript(name, in_time_order(pieces))
 
 
-def _word(text: str, start: float, duration: float, rest: Sequence[str]) -> Word:
+def _word(text: str, channel: str, start: float, duration: float, rest: Sequence[str]) -> Word:
     # The confidence is optional, and some recognizers put a log score or NA there.
     p = float(rest[0]) if rest and re.fullmatch(r"0?\.\d+|[01](\.0*)?", rest[0]) else None
-    return msgspec.convert({"text": text, "start": start, "end": round(start + duration, 6), "p": p}, Word)
+    return Word(text, start, round(start + duration, 6), p, channel)
 
 
-def _utterances(channel: str, words: list[Word]) -> Iterator[Unit]:
-    for run in between_pauses(sorted(words, key=lambda word: word.start or 0.0)):
-        with at(f"at {run[0].start} s"):
-            text = " ".join(word.text for word in run)
-            yield checked_unit(speaker=channel, text=text, words=run, start=run[0].start, end=run[-1].end)
-
-
-def read_ctm(source: Source) -> Iterator[Dialogue]:
+def _read_ctm(source: Source) -> Iterator[Dialogue]:
     recordings: dict[str, dict[str, list[Word]]] = defaultdict(lambda: defaultdict(list))
     later_choice = False
     for number, (name, channel, start, duration, token, *rest) in _rows(source, "file, channel, start, duration, word"):
@@ -92,9 +85,21 @@ def read_ctm(source: Source) -> Iterator[Dialogue]:
             later_choice = token.upper() == "<ALT>"
         elif not later_choice and (text := _spoken(token)):
             with at(f"line {number}"):
-                recordings[name][channel].append(_word(text, seconds(start), seconds(duration), rest))
+                recordings[name][channel].append(_word(text, channel, seconds(start), seconds(duration), rest))
     if later_choice:
         raise InputError(f"line {number}: an alternation has no <ALT_END>")
     for name, channels in recordings.items():
-        units = (unit for channel, words in channels.items() for unit in _utterances(channel, words))
-        yield Dialogue(name, in_time_order(units), segmented=False)
+        in_order = (sorted(words, key=lambda word: word.start or 0.0) for words in channels.values())
+        yield transcript(name, in_time_order(piece for words in in_order for piece in utterances(words)))
+
+
+def _is(source: Source, suffix: str, row: str) -> bool:
+    rows = [line for line in source.head.splitlines()[:20] if line.strip() and not line.startswith(";;")]
+    guessed = source.suffix not in (".ctm", ".stm", ".csv", ".tsv") and not source.options.header and len(rows) > 1
+    return source.suffix == suffix or (guessed and all(re.match(row, line) for line in rows))
+
+
+CTM = Format(
+    "NIST CTM", (".ctm",), lambda s: _is(s, ".ctm", r"\S+ \w+ +\d+\.\d+ +\d+\.\d+ +\S+( +\S+)?\s*$"), _read_ctm
+)
+STM = Format("NIST STM", (".stm",), lambda s: _is(s, ".stm", r"\S+ \w{1,2} \S+ +\d+\.\d+ +\d+\.\d+\s"), _read_stm)
