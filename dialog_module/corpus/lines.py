@@ -15,6 +15,7 @@ _BY_THE_PROGRAM = regex.compile(
     r"""Transcribed\ by\ https://otter\.ai$
       | (?:Transcription|Meeting)\ ended\ after\ \d
       | \*?This\ editable\ transcript\ was\ computer\ generated
+      | errors\.\ People\ can\ also\ change\ the\ text
       | [^:.?!]{1,100}\ (?:(?:started|stopped)\ transcription|hat\ die\ Transkription\ (?:gestartet|beendet))$
       | (?:(?:whisper|ggml|output)_\w++|system_info):
       | \[(?:by|ar|ti|al|offset):[^\]]*+\]$""",

@@ -19,7 +19,8 @@ _COLON = regex.compile(r"(?:(?<!\d):|:(?!\d)|：)(?!//)\s*+")  # neither 4:30 no
 _ENCLOSED = regex.compile(rf"(?!.(?i:{NOISES})\W)(?:\[([^\[\]]{{1,100}})\]|\(((?:[^()]|\([^()]*+\)){{1,100}})\))\s*+")
 _TRAILING_STAMP = regex.compile(rf"\s++(?:- )?{STAMP}$|(?=[\[(]){STAMP}$")
 _ASIDE = regex.compile(
-    r"remember|(?:please )?note|reminder|p\.?s\.?|n\.?b\.?|warning|important|(?:for )?example|tip|title|subject|topic"
+    r"listen|look|careful|attention|caution|update|first|second|finally|so|again"
+    r"|remember|(?:please )?note|reminder|p\.?s\.?|n\.?b\.?|warning|important|(?:for )?example|tip|title|subject|topic"
     r"|date|time|duration|location|language|attendees|participants|speakers|present|meeting|transcript|keywords|agenda"
     r"|exported|source|datum|titel|thema|teilnehmer|dauer|hinweis|achtung",
     regex.IGNORECASE,
@@ -68,7 +69,7 @@ class Speakers:
     """`starts` are the lines at which a turn may well begin, and `others` those at which one seldom does."""
 
     def __init__(self, starts: Sequence[str], others: Sequence[str] = ()) -> None:
-        enclosed = [label for label in map(_in_brackets, starts) if label and label.rest and not label.name.islower()]
+        enclosed = [label for label in map(_in_brackets, starts) if label and label.rest]
         with_colon = sum(_before_colon(line) is not None for line in starts)
         self._label = _in_brackets if len(enclosed) > max(with_colon, len(starts) / 2, 1) else _before_colon
         self._names = _names(starts, list(map(self._label, starts)), list(filter(None, map(self._label, others))))
@@ -86,17 +87,15 @@ def _names(starts: Sequence[str], labels: list[Label | None], others: list[Label
     initials = defaultdict(list)
     for label in (*filter(None, labels), *others):
         initials[label.name].append(label.rest[:1])
-    said = [(label.rest if label else line)[:1] for line, label in zip(starts, labels, strict=True)]
-    capitals = 2 * sum(map(str.isupper, said)) >= len(said)
-    in_lower_case = sum(label.rest[:1].islower() for label in labels if label)
+    said = [label.rest if label else line for line, label in zip(starts, labels, strict=True)]
+    capitals = sum(text[:1].isupper() for text in said) >= sum(text[:1].islower() for text in said)
 
     def is_name(name: str) -> bool:
         count = len(initials[name])
         if _ASIDE.fullmatch(name):
             return count > 1 and 3 * count > len(starts)
         goes_on = capitals and all(map(str.islower, initials[name]))  # as a sentence does after a colon
-        alone_so = goes_on and count == in_lower_case == 1 and len(at_starts) < at_starts.total() > 3
-        doubts = is_prose(name) + goes_on + alone_so
+        doubts = goes_on + (is_prose(name) and not (usual and name[0].islower()))
         return doubts <= (count > 2) + (usual and name in at_starts and (len(initials) > 1 or count > 1 or not goes_on))
 
     names = set(filter(is_name, initials))

@@ -21,7 +21,12 @@ MAX_STREAMS = 16  # in one session
 def join(session: Session, speech: Speech, chunk: Chunk) -> list[Speech]:
     """The partials and finals that a chunk makes."""
     if speech.id is not None:
-        return [_appended(session, speech)]
+        so_far = next((waiting.speech.text or "" for waiting in session.partials if waiting.speech.id == speech.id), "")
+        speech = replace(speech, text=(so_far + (speech.text or "")).lstrip(), chunk=None)
+    if _characters(speech) > limits.TEXT_CHARACTERS:
+        raise ProtocolError(f"the chunk makes a text longer than the limit of {limits.TEXT_CHARACTERS} characters")
+    if speech.id is not None:
+        return [speech]
     held = session.utterances.get(chunk.stream)
     if not speech.text and chunk.start is None:
         return _end(held) if held and chunk.ends and not _is_about_earlier_speech(speech, held) else []
@@ -34,15 +39,8 @@ def join(session: Session, speech: Speech, chunk: Chunk) -> list[Speech]:
     return _hear(held, speech, chunk)
 
 
-def _appended(session: Session, speech: Speech) -> Speech:
-    so_far = next((waiting.speech.text or "" for waiting in session.partials if waiting.speech.id == speech.id), "")
-    return replace(speech, text=_limited(so_far + (speech.text or "")).lstrip(), chunk=None)
-
-
-def _limited(text: str) -> str:
-    if len(text) > limits.TEXT_CHARACTERS:
-        raise ProtocolError(f"the chunks make a text longer than the limit of {limits.TEXT_CHARACTERS} characters")
-    return text
+def _characters(speech: Speech) -> int:
+    return max(len(speech.text or ""), sum(len(word.text) + 1 for word in speech.words))
 
 
 def _is_about_earlier_speech(notice: Speech, held: Utterance) -> bool:
@@ -56,10 +54,11 @@ def _end(held: Utterance) -> list[Speech]:
 
 def _hear(held: Utterance, speech: Speech, chunk: Chunk) -> list[Speech]:
     name, before, earlier, ends = held.id, held.chunks, [], chunk.ends
-    if speech.final and speech.text and before and _replaces(speech, before[-1]):
+    fits = _characters(speech) + MAX_BYTES <= limits.TEXT_CHARACTERS
+    if fits and speech.final and speech.text and before and _replaces(speech, before[-1]):
         ends = ends or (held.ended and speech.text == before[-1].text)
         before = [old for old in before if not _replaces(speech, old)]
-    elif held.ended or not _continues(before[-1], speech):
+    elif held.ended or not fits or not _continues(before[-1], speech):
         name, before, earlier = f"{chunk.connection[:60]}:{chunk.stream[:120]}:{chunk.start}", [], _end(held)
     name = None if chunk.start is None else name
     chunks = [*before, speech] if speech.text else before
@@ -99,7 +98,7 @@ def _whole(chunks: list[Speech], name: str | None, final: bool) -> list[Speech]:
         new = [word for word in chunk.words if heard_until is None or _middle(word) >= heard_until]
         texts += [word.text for word in new] if len(new) < len(chunk.words) else [chunk.text or ""]
         words += new
-    first, text = chunks[0], _limited(joined(texts))
+    first, text = chunks[0], joined(texts)
     rivals = first.alternatives if len(chunks) == 1 else ()
     return by_voice(
         Speech(

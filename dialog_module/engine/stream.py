@@ -187,26 +187,32 @@ class Stream:
         undone = self._batch.undo(session, first) if first < len(session.recent) else []
         for unit in _without(undone[: place - first], stale):
             self._batch.add(session, unit)
-        earlier = _own(session, speech)
-        offset = overlap.first_new_character(speech, earlier[-1].speech) if earlier else 0
-        model = SpokenUnit(
-            speech, "", Source((0, 0), True, late=late), True, flushed, session.clock, self._now if movable else None
-        )
-        self._add(session, model, offset)
-        shortened = False
-        for unit in _without(undone[place - first :], stale):
-            if unit.first and movable:
-                offset = overlap.first_new_character(unit.speech, speech)
-                if shortened := offset > unit.source.span[0]:
-                    self._add(session, unit, offset)
-            if not shortened:
-                self._batch.add(session, unit)
+        heard_at = self._now if movable else None
+        marks = SpokenUnit(speech, "", Source((0, 0), True, late=late), True, flushed, session.clock, heard_at)
+        self._add(session, marks, _first_new_character(session, speech))
+        self._add_again(session, _without(undone[place - first :], stale), speech.speaker)
 
-    def _add(self, session: Session, like: SpokenUnit, offset: int) -> None:
-        """Add the units of a message from `offset` on, marked as `like` is."""
-        for unit in self._split(session, like.speech, offset):
-            source = replace(unit.source, late=like.source.late)
-            self._batch.add(session, replace(like, speech=unit.speech, text=unit.text, source=source, first=unit.first))
+    def _add(self, session: Session, marks: SpokenUnit, offset: int) -> None:
+        """Add the units of a message from `offset` on, marked as that one is."""
+        for unit in self._split(session, marks.speech, offset):
+            source = replace(unit.source, late=True) if marks.source.late else unit.source
+            self._batch.add(
+                session,
+                SpokenUnit(unit.speech, unit.text, source, unit.first, marks.flushed, marks.clock, marks.heard_at),
+            )
+
+    def _add_again(self, session: Session, units: Iterator[SpokenUnit], speaker: str) -> None:
+        """This speaker's messages may now share other words with the one before them, and are then split anew."""
+        anew = False
+        for unit in units:
+            if unit.first:
+                own = unit.heard_at is not None and unit.speech.speaker == speaker
+                offset = _first_new_character(session, unit.speech) if own else unit.source.span[0]
+                low, high = sorted((offset, unit.source.span[0]))
+                if anew := bool((unit.speech.text or "")[low:high].strip()):
+                    self._add(session, unit, offset)
+            if not anew:
+                self._batch.add(session, unit)
 
     def _has_restarted(self, session: Session, speech: Speech) -> bool:
         """A recognizer gives one speaker's finals in order, so audio that goes back behind them is on a new clock."""
@@ -261,6 +267,11 @@ def _are_too_many(waiting: tuple[Waiting, ...]) -> bool:
 def _own(session: Session, speech: Speech) -> list[SpokenUnit]:
     """The first units of the speaker's recent messages whose audio times can be compared with this one's."""
     return [u for u in session.recent if u.first and u.speech.speaker == speech.speaker and u.clock == session.clock]
+
+
+def _first_new_character(session: Session, speech: Speech) -> int:
+    earlier = _own(session, speech)
+    return overlap.first_new_character(speech, earlier[-1].speech) if earlier else 0
 
 
 def _without(units: list[SpokenUnit], stale: list[tuple[int, SpokenUnit]]) -> Iterator[SpokenUnit]:

@@ -1,7 +1,9 @@
 import csv
 import json
+import resource
 
 import pytest
+from openpyxl import load_workbook
 
 from dialog_module.annotation.drafts import Draft, least_certain
 from dialog_module.cli.main import main
@@ -71,3 +73,50 @@ def test_marks_go_to_the_closest_calls_and_repeated_words_come_last():
         units.append(Act("d", number, "", text, "a", "", shares[0], False, source, readings, (), flow))
     marked = [sorted(number for _, number in least_certain([Draft("d", units)], count)) for count in (1, 2, 4, 9)]
     assert marked == [[0], [0, 3], [0, 2, 3, 4], [0, 1, 2, 3, 4]]
+
+
+def test_a_workbook_holds_only_text_and_comes_back(tmp_path):
+    texts = [
+        "=1+1",
+        "+49 30 1",
+        "\t=1",
+        "'=1",
+        "007",
+        "10:30",
+        "TRUE",
+        "a\x07b",
+        "two\nlines",
+        "<r>x</r>",
+        "#N/A",
+        "東京",
+    ]
+    (tmp_path / "in.jsonl").write_text(
+        "".join(json.dumps({"speaker": "@a", "text": t, "start": 1.5}) + "\n" for t in texts)
+    )
+    sheet = tmp_path / "sheet.xlsx"
+    assert main(["annotate", str(tmp_path / "in.jsonl"), "--model", "scheduling", "--output", str(sheet)]) == 0
+    assert {cell.data_type for row in load_workbook(sheet).active["D:F"] for cell in row} == {"s"}
+    [dialogue] = read_corpus(sheet)
+    assert [(unit.speaker, unit.text, unit.start) for unit in dialogue.units] == [("@a", text, 1.5) for text in texts]
+
+
+def test_rasas_examples_come_back_with_their_intents_and_entities(tmp_path):
+    (tmp_path / "in.yml").write_text(
+        'nlu:\n- intent: no\n  examples: |\n    - not to [Köln]{"entity": "city", "role": "to"}: # on [Monday](date)\n'
+    )
+    assert (
+        main(["annotate", str(tmp_path / "in.yml"), "--model", "scheduling", "--output", str(tmp_path / "out.yml")])
+        == 0
+    )
+    assert list(read_corpus(tmp_path / "out.yml")) == list(read_corpus(tmp_path / "in.yml"))
+
+
+def test_a_sheet_that_cannot_be_written_whole_is_not_left_behind(command, tmp_path):
+    (tmp_path / "call.txt").write_text("a: hello\nb: goodbye\n" * 20)
+    done = command(
+        *("annotate", "call.txt", "--model", "scheduling", "--output", "sheet.csv"),
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
+    )
+    assert (done.returncode, done.stderr) == (1, "dialog-module: sheet.csv: File too large\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["call.txt"]

@@ -40,14 +40,17 @@ def test_run_node_is_the_run_command():
         (["train", "--output", "model"], "nothing to learn from"),
         (["train", "--output", "typo.toml/model"], "needs a folder"),
         (["evaluate", "typo.toml", "--html", "typo.toml"], "ends in .html"),
-        (["replay", "array.json"], "one on each line"),
+        (["replay", "typo.toml"], "it is a file of settings"),
+        (["train", "journal", "--output", "model"], "journal: it is a journal"),
+        (["evaluate", "journal"], "dialog-module annotate journal"),
         (["replay", "open.jsonl"], "open.jsonl: session 's': no model 'nowhere'"),
         (["journal", "export", ".", "--session", "s"], "not a journal"),
     ],
 )
 def test_bad_input_gives_one_line_and_a_failure(command, tmp_path, free_endpoint, arguments, cause):
     (tmp_path / "typo.toml").write_text("idel = 3")
-    (tmp_path / "array.json").write_text('[{"session": "s", "text": "hi", "final": false}]')
+    (tmp_path / "journal").mkdir()
+    (tmp_path / "journal" / "000001.log").write_text("dialog-module journal 1\n")
     (tmp_path / "open.jsonl").write_text('{"type": "open", "session": "s", "model": "nowhere"}')
     done = command(*arguments, *(["--output", free_endpoint()] * (arguments[0] == "run")), cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n"), cause in done.stderr) == (1, 1, True), done.stderr
@@ -98,7 +101,7 @@ async def test_replay_publishes_as_if_live(free_endpoint, tmp_path):
 
 
 def test_send_waits_for_a_held_final_reads_psi_and_stops_at_an_unknown_model(start_node, command):
-    node = start_node("--model", "scheduling", "--form", "psi")
+    node = start_node("--model", "scheduling", "--form", "psi", "--reorder", 0.3)
     send = ("send", "--input", node.input, "--output", node.output, "--session", "s")
     refused = command(*send, "--model", "typo", "a: goodbye")
     assert (refused.returncode, "goodbye" in refused.stdout) == (1, False)
@@ -114,3 +117,35 @@ def test_labels_typed_in_another_case_are_the_same_labels(command, tmp_path):
     assert report["act"]["value"] == 1
     files = sorted((tmp_path / "corpus").iterdir())
     assert "2 acts" in command("train", *files, "--method", "ngram", "--output", tmp_path / "model").stdout
+
+
+def test_replay_says_what_it_found_on_standard_error(command, tmp_path):
+    (tmp_path / "call.srt").write_text("1\n0:00:01,0 --> 0:00:02,0\nA: Hello.\nB: Bye.\n")
+    messages = [{"session": "s", "speaker": "a", "text": text, "id": 1} for text in ("yellow", "hello")]
+    (tmp_path / "log.json").write_text(json.dumps([message | {"final": True} for message in messages]))
+    for line, found in [
+        (["call.srt", "--jobs", 2], "call.srt: SRT, 2 speakers, 2 utterances\n"),
+        (["log.json"], "log.json: input messages, 1 speaker, 1 utterance\n"),
+    ]:
+        done = command("replay", *line, "--model", "scheduling", "--json", cwd=tmp_path)
+        assert (done.returncode, done.stderr, done.stdout[0]) == (0, found, "{")
+
+
+def test_a_node_puts_late_audio_in_its_place_and_a_deepgram_utterance_survives_a_kill(start_node, command, tmp_path):
+    node = start_node("--model", "scheduling", "--journal", tmp_path)
+
+    def send(*lines):
+        ends = ("--input", node.input, "--output", node.output, "--session", "s", "--json")
+        text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+        printed = map(json.loads, command("send", *ends, input=text).stdout.splitlines())
+        return [event.get("text", "retract") for event in printed if event["type"] in ("act", "retract")]
+
+    def chunk(start, text, **fields):
+        return {"channel": {"alternatives": [{"transcript": text}]}, "start": start, "duration": 1, **fields}
+
+    late = [{"speaker": "b", "text": "goodbye", "start": 5}, {"speaker": "a", "text": "hello", "start": 3}]
+    stamped = "[00:00:06.000 --> 00:00:07.000]   fine [BLANK_AUDIO]"
+    assert send(*late, stamped, chunk(8, "how about")) == ["goodbye", "retract", "hello", "goodbye", "fine"]
+    node.kill()
+    node.start()
+    assert send(chunk(9, "monday", speech_final=True)) == ["how about monday"]

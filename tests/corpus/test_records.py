@@ -66,7 +66,7 @@ def test_any_name_becomes_a_valid_session_id(read, name):
         ("a.json", "[" * 100_000, "line 1: it is nested too deeply"),
         ("a.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-9], "Compressed file ended"),
         ("a.jsonl.gz", gzip.compress(b"{" + b" " * 2**24, 1), "line 1: it is longer than"),
-        ("a.xlsx", b"PK\3\4", "it is a workbook"),
+        ("a.xlsx", b"PK\3\4", "it is a damaged ZIP or Office file"),
     ],
     ids=range(8),
 )

@@ -98,3 +98,130 @@ def test_a_typed_transcript_has_titles_times_and_wrapped_lines(read):
 def test_a_broken_transcript_is_refused_at_its_line(read, name, content, cause):
     with pytest.raises(InputError, match=f"{name}: {cause}"):
         read(name, content)
+
+
+def srt(*payloads, seconds=2):
+    cues = (
+        f"{n + 1}\n00:00:{n * seconds:02},000 --> 00:00:{n * seconds + 2:02},000\n{p}\n\n"
+        for n, p in enumerate(payloads)
+    )
+    return "".join(cues)
+
+
+def spoken(dialogue):
+    return [f"{unit.speaker}={unit.text}" if unit.speaker else unit.text for unit in dialogue.units]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (srt("A: We fly to", "Boston. Is it far?", "B: No."), ["A=We fly to Boston.", "A=Is it far?", "B=No."]),
+        (
+            srt("We need...", "...a room.", "- Which one", "- The big one."),
+            ["We need... ...a room.", "Which one", "The big one."],
+        ),
+        (srt("We fly to", "Boston.", seconds=20), ["We fly to", "Boston."]),
+        (srt("is it free", "please book it"), ["is it free", "please book it"]),
+        (srt("Listen: It is small.", "Is it free?", "Yes."), ["Listen: It is small.", "Is it free?", "Yes."]),
+        (
+            srt("A: Hi.", "B: Hi.", "Listen: it is small.", "A: Oh."),
+            ["A=Hi.", "B=Hi.", "B=Listen: it is small.", "A=Oh."],
+        ),
+        (srt("A: Hi.", "A: Well?", "Who, me?", "B: No."), ["A=Hi.", "A=Well?", "Who, me?", "B=No."]),
+        (srt(">> A: Hi. >> B: Hello.", "[door slams]", "♪ (music) ♪"), ["A=Hi.", "B=Hello."]),
+        (srt("(speaker 0) Hi.", "(speaker ?) Hm.", "(speaker 1) Bye."), ["0=Hi.", "Hm.", "1=Bye."]),
+        (
+            srt("<u>No</u> way.", "No way.", "No <u>way.</u>", "<u>No</u> way.", "No <u>way.</u>"),
+            ["No way.", "No way."],
+        ),
+        (srt("one", "one\ntwo", "one\ntwo\nthree", "two\nthree\nthree"), ["one two three three"]),
+        (srt("Yes.", "Yes.", "Yes.", seconds=0), ["Yes.", "Yes.", "Yes."]),
+    ],
+)
+def test_cues_become_sentences_under_their_speakers(read, content, expected):
+    assert spoken(*read("a.srt", content)) == expected
+
+
+@pytest.mark.parametrize("blank", [" ", ""])
+def test_youtubes_rolling_captions_count_once(read, blank):
+    cues = [
+        ("00.000", "02.000", f"{blank}\nis<00:00:00.400><c> it</c>"),
+        ("02.000", "02.010", f"is it\n{blank}"),
+        ("02.010", "04.000", "is it\nis<00:00:02.400><c> it</c>"),
+        ("04.000", "04.010", f"is it\n{blank}"),
+    ]
+    content = "WEBVTT\nKind: captions\n\n" + "".join(f"00:{a} --> 00:{b} align:start\n{p}\n\n" for a, b, p in cues)
+    assert said(*read("a.vtt", content)) == [("", "is it", 0, 2), ("", "is it", 2.01, 4)]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("A talk\n0:00\nis it free\n0:04\nyes it is\n", ["is it free", "yes it is"]),
+        ("[by:whisper.cpp]\n[00:00.00] Hi.\n[00:02.00](speaker 1) Bye.\n", ["Hi.", "1=Bye."]),
+        (
+            "whisper_init: loading\nmain: processing\n\n[00:00.000 --> 00:02.000]  Hi.\nwhisper_print_timings: 1 ms",
+            ["Hi."],
+        ),
+        (
+            "Hello there.\n[SPEAKER_00]: Hi.\n[SPEAKER_01]: Bye.\n",
+            ["Hello there.", "SPEAKER_00=Hi.", "SPEAKER_01=Bye."],
+        ),
+        ("Host  0:01\nHi.\n\n0:04\nWho?\n\nHost  0:07\n4:30\n", ["Host=Hi.", "Who?", "Host=4:30"]),
+        (
+            "Host 0:01\nTomorrow 4:30\nGuest 0:04\nNo.\nHost 0:07\nWhy?\n",
+            ["Host=Tomorrow 4:30", "Guest=No.", "Host=Why?"],
+        ),
+        ("Host   0:01Hi.\nGuest   0:04Bye.\n", ["Host=Hi.", "Guest=Bye."]),
+        ("Host\n00:01\nHi.\nGuest\n00:04\nBye.\n", ["Host=Hi.", "Guest=Bye."]),
+        ("Host\nHi.\n\nGuest\nBye.\n\nHost\nWait.\n", ["Host=Hi.", "Guest=Bye.", "Host=Wait."]),
+        (
+            "See you at 4:30\nRemember: the room\n4:30 is fine\n",
+            ["See you at 4:30", "Remember: the room", "4:30 is fine"],
+        ),
+        ("A: When?\nB:\n4:30\nA: Fine :)\n", ["A=When?", "B=4:30", "A=Fine :)"]),
+    ],
+)
+def test_a_text_files_layout_is_found_from_all_of_it(read, content, expected):
+    assert spoken(*read("a.txt", content)) == expected
+
+
+def test_a_turn_that_is_too_long_for_a_message_is_cut_between_sentences(read):
+    [dialogue] = read("a.txt", "A: " + "Well, fine. " * 4000)
+    assert (len(dialogue.units), " ".join(u.text for u in dialogue.units)) == (3, ("Well, fine. " * 4000).strip())
+
+
+def test_whisper_cpps_table_is_in_milliseconds_and_its_split_tokens_do_no_harm(read):
+    assert said(*read("a.csv", 'start,end,speaker,text\n0,2000,1," Is it free? Fine."\n')) == [
+        ("1", "Is it free?", 0, 2),
+        ("1", "Fine.", 0, 2),
+    ]
+    assert read("a.csv", "start,end,text\n1,3,hello\n")[0].units[0].end == 3
+    output = '{"transcription": [{"text": "好的", "tokens": [{"text": "?"}]}]}'.encode().replace(b"?", b"\xe5")
+    assert spoken(*read("a.json", output)) == ["好的"]
+    with pytest.raises(InputError, match="cut inside a character"):
+        read("a.json", output.replace("好".encode(), b"\xe5"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("a.txt", '<?xml version="1.0"?>\n<Trans><Turn>hi</Turn></Trans>', "XML"),
+        ("a.txt", "<!DOCTYPE html><p>hi</p>", "HTML"),
+        ("a.xml", '<tt xmlns="x"><p>hi</p></tt>', "TTML"),
+        ("a.txt", "version: 2\nstories:\n- story: one\n", "YAML"),
+        ("a.txt", "{\\rtf1 hi}", "RTF"),
+        ("a.txt", "[Script Info]\nTitle: x\n", "SubStation"),
+        ("a.csv", b"RIFF\xff\0\0\0WAVEfmt ", "audio"),
+        ("a", b"%PDF-1.4\n\xe2\xe3", "PDF"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\0", "workbook"),
+        ("a.bin", b"\1\0\2\xff", "not text"),
+        ("a.json", '{"monologues": [{"elements": []}]}', "JSON in no layout"),
+        ("a.jsonl", '{"text": ""}\n{"partial": "hi"}\n', "log of Vosk"),
+        ("000001.log", b"dialog-module journal 1\n\0\xff", "journal"),
+    ],
+)
+def test_another_kind_of_file_is_refused_by_its_name(read, name, content, kind):
+    with pytest.raises(InputError, match=kind) as refusal:
+        read(name, content)
+    assert "--" not in str(refusal.value).partition(f"{name}: ")[2]

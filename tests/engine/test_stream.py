@@ -3,6 +3,7 @@
 import pytest
 
 from dialog_module.engine.engine import Engine
+from dialog_module.engine.settings import Settings
 from dialog_module.protocol.events import Act, Error, Partial, Retract, Summary
 from dialog_module.protocol.messages import Alternative, Argument, Close, Correct, Speech
 
@@ -10,6 +11,11 @@ from dialog_module.protocol.messages import Alternative, Argument, Close, Correc
 @pytest.fixture
 def engine(travel):
     return Engine({"travel": travel})
+
+
+@pytest.fixture
+def waiting(travel):
+    return Engine({"travel": travel}, Settings(reorder=0.3))
 
 
 def said(text, speaker="customer", **fields):
@@ -59,8 +65,7 @@ def test_a_revision_to_nothing_removes_the_unit(engine):
 
 
 def test_a_longer_final_over_the_same_audio_replaces_the_first(engine):
-    engine.process([said("i need a", start=0.0, end=1.0)])
-    assert story(engine.process([], 1)) == ["i need a"]
+    assert story(engine.process([said("i need a", start=0.0, end=1.0)])) == ["i need a"]
     assert story(play(engine, said("i need a room", start=0.0, end=1.5))) == [0, "i need a room"]
 
 
@@ -80,14 +85,16 @@ def test_two_speakers_may_say_the_same_at_the_same_time(engine):
     assert story(events) == ["bye", "bye"]
 
 
-def test_finals_that_cross_are_put_in_audio_order_within_the_wait(engine):
+def test_finals_that_cross_are_put_in_audio_order_within_the_wait(waiting):
+    engine = waiting
     assert story(engine.process([said("second", start=5.0, end=6.0)], 100.0)) == []
     assert story(engine.process([said("first", "agent", start=3.0, end=4.0)], 100.2)) == []
     assert engine.next_timer == pytest.approx(100.3)
     assert story(engine.process([], 100.31)) == ["first", "second"]
 
 
-def test_a_final_that_comes_after_the_wait_is_marked_late(engine):
+def test_a_final_that_comes_after_the_wait_is_marked_late(waiting):
+    engine = waiting
     events = engine.process([said("second", start=5.0, end=6.0)], 1)
     events += engine.process([said("first", "agent", start=3.0, end=4.0)], 2) + engine.process([], 3)
     assert [(e.text, e.source.late) for e in events if isinstance(e, Act)] == [("second", False), ("first", True)]
@@ -155,8 +162,8 @@ def test_fewer_words_for_the_same_audio_are_a_revision(engine):
     assert story(events + play(engine, said("i want it", start=0.0, end=2.0))) == ["no i want it", 0, "i want it"]
 
 
-def test_a_correction_means_the_final_that_is_still_held(engine):
-    events = play(engine, said("hello"), said("to boston", start=0.0, end=1.0), Correct("s", "select"))
+def test_a_correction_means_the_final_that_is_still_held(waiting):
+    events = play(waiting, said("hello"), said("to boston", start=0.0, end=1.0), Correct("s", "select"))
     assert story(events) == ["hello", "to boston", 1, "to boston"]
 
 

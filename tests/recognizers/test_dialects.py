@@ -89,7 +89,7 @@ def test_psi_carries_a_string_a_result_or_another_message():
         (b"asr/s", b"hello", "not a map"),
         (b"asr/s", b'{"a": ' + b"[" * 100_000, "nested too deeply"),
         (b"asr/s", b" " * 2**20 + b"{}", "larger than"),
-        (b"asr/s", b'{"segments": [{"start": 1}]}', "whisper.*`text`"),
+        (b"asr/s", b'{"segments": [{"start": 1}]}', "Whisper.*`text`"),
         (b"asr/s", b'{"segments": [{"text": "a", "start": 1e300}]}', "start"),
         (b"asr/s", b'{"weather": "fine"}', "needs `text`"),
         (b"asr/s", b'{"text": "a", "id": 100000000000000000000000}', "id"),

@@ -1,5 +1,6 @@
 """ELAN's annotation files. An annotation that refers to another has that one's times."""
 
+import codecs
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
@@ -42,7 +43,7 @@ def _tiers(root: ElementTree.Element) -> list[Tier]:
 
 def _read(source: Source) -> Iterator[Dialogue]:
     with damaged("ELAN file"):
-        tiers = _tiers(ElementTree.fromstring(source.data().lstrip()))
+        tiers = _tiers(ElementTree.fromstring(source.data().removeprefix(codecs.BOM_UTF8).lstrip()))
     yield from_tiers(source, tiers)
 
 

@@ -94,7 +94,7 @@ def _name_alone(lines: list[str]) -> list[_Heading]:
 
 
 def _headings(lines: list[str]) -> list[_Heading]:
-    found = _name_and_time(lines) or _name_beside_time(lines) or _name_alone(lines)
+    found = max(_name_and_time(lines), _name_beside_time(lines), key=len) or _name_alone(lines)
     said = [split_stamp(line)[2] for line in lines if line] if found else []
     speakers = Speakers(said)
     return found if len(found) >= sum(speakers.of(line) is not None for line in said) else []

@@ -4,6 +4,7 @@ A line with neither a speaker nor a time continues the one above it. In a file t
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dialog_module.corpus.dialogue import Dialogue
@@ -54,7 +55,12 @@ def typed_line(line: str) -> Line:
 def _read(source: Source) -> Iterator[Dialogue]:
     texts = text_lines(source)
     stamps = [split_stamp(text) for text in texts if text]
-    speakers = Speakers([_unmarked(rest) for _, _, rest in stamps if rest])
+    below = list(pairwise(["", *(_unmarked(rest) for _, _, rest in stamps if rest)]))
+    # Below a name that stands alone on its line comes that speaker's text.
+    speakers = Speakers(
+        [line for above, line in below if not above.endswith(":")],
+        [line for above, line in below if above.endswith(":")],
+    )
     starts = [start for start, _, _ in stamps if start is not None]
     stamped = len(starts) > 1 and 4 * len(starts) > len(stamps) and (starts == sorted(starts) or len(starts) > 10)
     named = any(speakers.of(_unmarked(rest)) for _, _, rest in stamps)

@@ -43,12 +43,13 @@ def _cues(source: Source, timing: re.Pattern[str]) -> list[Cue]:
     """Whatever stands between two cues' times is the first one's text, but for comments and the second one's name."""
     cues: list[Cue] = []
     lines: list[str] = []
-    comment = False
+    comment = numbered = False
     for number, raw in source.lines():
         line = raw.strip()
         after_gap = not lines or not lines[-1]
         if times := timing.match(line):
-            _drop_name(lines)
+            numbered = numbered or (not cues and any(map(_CUE_NUMBER.fullmatch, lines)))
+            _drop_name(lines, numbered)
             with at(f"line {number}"):
                 cues.append(Cue(seconds(times[1]), seconds(times[2]), lines := []))
             comment = False
@@ -64,11 +65,11 @@ def _cues(source: Source, timing: re.Pattern[str]) -> list[Cue]:
     return [Cue(cue.start, cue.end, list(filter(None, cue.lines))) for cue in cues]
 
 
-def _drop_name(lines: list[str]) -> None:
+def _drop_name(lines: list[str], numbered: bool) -> None:
     written = [place for place, line in enumerate(lines) if line]
     if written and (last := written[-1]):
         apart, touching, numeric = not lines[last - 1], last == len(lines) - 1, _CUE_NUMBER.fullmatch(lines[last])
-        if (apart and touching) or (numeric and (touching or (apart and len(written) > 1))):
+        if (apart and touching) or (numeric and (touching or (apart and numbered and len(written) > 1))):
             del lines[last]
 
 
@@ -176,9 +177,8 @@ def from_cues(name: str, cues: list[Cue], tag: re.Pattern[str] = _SRT_TAG) -> Di
 
 
 def _is_srt(source: Source) -> object:
-    return source.suffix in (".srt", ".vtt") or re.search(
-        r"(?m)^\d++\s*?\n\s*+[\d:,.]++ *+--> *+[\d:,.]++\s*?$", source.head[:2000]
-    )
+    numbered = re.search(r"(?m)^\d++\s*?\n\s*+[\d:,.]++\s*+\Z", source.head[:2000].partition("-->")[0])
+    return source.suffix in (".srt", ".vtt") or (numbered and "-->" in source.head)
 
 
 WEBVTT = Format(
