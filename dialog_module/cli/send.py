@@ -119,7 +119,7 @@ async def _lines(given: list[str]) -> AsyncIterator[tuple[int, bytes]]:
 
     def read() -> None:
         with open(sys.stdin.fileno(), "rb", closefd=False) as file:
-            for line in chain(message_lines(file), [None]):
+            for line in chain(message_lines(file.readline), [None]):
                 room.acquire()
                 loop.call_soon_threadsafe(lines.put_nowait, line)
 

@@ -49,18 +49,18 @@ class Source:
         self.left_out: list[str] = []
         self._content = content
 
-    def binary(self) -> IO[bytes]:
+    def _binary(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
 
-    def _open(self, errors: str = "strict") -> IO[str]:
+    def open(self, errors: str = "strict") -> IO[str]:
         if self._content is not None:
             return io.StringIO(self._content)
-        return io.TextIOWrapper(self.binary(), self.options.encoding, errors)
+        return io.TextIOWrapper(self._binary(), self.options.encoding, errors)
 
     @cached_property
     def magic(self) -> bytes:
         """The first bytes."""
-        with self.binary() as file:
+        with self._binary() as file:
             return file.read(8192)
 
     @cached_property
@@ -69,7 +69,7 @@ class Source:
         return self.text(HEAD_CHARACTERS, errors="replace").lstrip()
 
     def data(self) -> bytes:
-        with self.binary() as file:
+        with self._binary() as file:
             data = file.read(FILE_CHARACTERS + 1)
         if len(data) > FILE_CHARACTERS:
             raise InputError(f"it holds more than {FILE_CHARACTERS:,} bytes; split it")
@@ -77,7 +77,7 @@ class Source:
 
     def text(self, most: int = FILE_CHARACTERS, errors: str = "strict") -> str:
         """The first `most` characters."""
-        with self._open(errors) as file:
+        with self.open(errors) as file:
             text = file.read(most)
         if len(text) == FILE_CHARACTERS:
             raise InputError(f"it holds more than {FILE_CHARACTERS:,} characters; split it, or use JSON Lines")
@@ -86,7 +86,7 @@ class Source:
     def lines(self, streamed: bool = False) -> Iterator[tuple[int, str]]:
         """Each line with its number. The file's size is limited unless the caller forgets what it has read."""
         size = 0
-        with self._open() as file:
+        with self.open() as file:
             for number, line in enumerate(iter(lambda: file.readline(LINE_CHARACTERS), ""), 1):
                 size += len(line)
                 if len(line) == LINE_CHARACTERS:
@@ -99,7 +99,7 @@ class Source:
         """Whether it is an archive with this member, as Office's files are."""
         if not self.magic.startswith(b"PK\3\4"):
             return False
-        with damaged("ZIP or Office file"), self.binary() as file, zipfile.ZipFile(file) as archive:
+        with damaged("ZIP or Office file"), self._binary() as file, zipfile.ZipFile(file) as archive:
             sizes = {info.filename: info.file_size for info in archive.infolist()}
         if member in sizes and sum(sizes.values()) > FILE_CHARACTERS:
             raise InputError(f"it unpacks to more than {FILE_CHARACTERS:,} bytes; split it")
@@ -115,7 +115,7 @@ class Source:
         in_lines = r"\{.*\}[ \t]*+\n" if self.suffix in JSON_SUFFIXES[1:] else r"\{.*\}[ \t]*+\n\s*+\{"
         raws: Iterable[tuple[str, str | msgspec.Raw]]
         if re.match(in_lines, self.head) or (self.suffix in JSON_SUFFIXES[1:] and re.fullmatch(r"\{.*", self.head)):
-            raws = ((f"line {n}", _strict(line)) for n, line in self.lines(streamed=True) if line.strip())
+            raws = ((f"line {n}", strict_json(line)) for n, line in self.lines(streamed=True) if line.strip())
         else:
             raws = ((f"record {number}", item) for number, item in enumerate(self._items, 1))
         for place, raw in raws:
@@ -127,7 +127,7 @@ class Source:
 
     @cached_property
     def _items(self) -> list[msgspec.Raw]:
-        text = _strict(self.text())
+        text = strict_json(self.text())
         if not self.head.startswith("["):
             text = "[" + re.sub(r"(?m)^\}(?=\s*+\{)", "},", text) + "]"
         try:
@@ -168,7 +168,7 @@ class Format(msgspec.Struct, frozen=True):
     read: Callable[[Source], Iterable[Dialogue]]
 
 
-def _strict(text: str) -> str:
+def strict_json(text: str) -> str:
     """Python writes NaN and Infinity, which JSON lacks. They count as null."""
     if "NaN" not in text and "Infinity" not in text:
         return text

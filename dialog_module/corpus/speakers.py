@@ -5,7 +5,7 @@ the more it may look like the start of a sentence.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -17,6 +17,7 @@ LONGEST_LABEL = 120
 _BY_PROGRAM = regex.compile(r"\(speaker (\S{1,3})\)\s*+|\[\[([^\[\]]{1,100})\]\]\s*+")  # whisper.cpp, WhisperX
 _COLON = regex.compile(r"(?:(?<!\d):|:(?!\d)|：)(?!//)\s*+")  # neither 4:30 nor https:// ends a label
 _ENCLOSED = regex.compile(rf"(?!.(?i:{NOISES})\W)(?:\[([^\[\]]{{1,100}})\]|\(((?:[^()]|\([^()]*+\)){{1,100}})\))\s*+")
+_SET_OFF = regex.compile(rf"(?P<name>[^:]{{1,100}}?) (?:(?=[\[(]){STAMP}|[-–—]) ++")
 _TRAILING_STAMP = regex.compile(rf"\s++(?:- )?{STAMP}$|(?=[\[(]){STAMP}$")
 _ASIDE = regex.compile(
     r"listen|look|careful|attention|caution|update|first|second|finally|so|again"
@@ -65,13 +66,24 @@ def _in_brackets(line: str) -> Label | None:
     return Label((enclosed[1] or enclosed[2]).strip(), line[enclosed.end() :]) if enclosed else None
 
 
+def _set_off(line: str) -> Label | None:
+    """By a time in brackets, or by a dash."""
+    if not (found := _SET_OFF.match(line)):
+        return None
+    return Label(found["name"], line[found.end() :], *(times(found) if found["start"] else ()))
+
+
 class Speakers:
     """`starts` are the lines at which a turn may well begin, and `others` those at which one seldom does."""
 
     def __init__(self, starts: Sequence[str], others: Sequence[str] = ()) -> None:
-        enclosed = [label for label in map(_in_brackets, starts) if label and label.rest]
-        with_colon = sum(_before_colon(line) is not None for line in starts)
-        self._label = _in_brackets if len(enclosed) > max(with_colon, len(starts) / 2, 1) else _before_colon
+        def uses(style: Callable[[str], Label | None]) -> float:
+            labels = [label for label in map(style, starts) if label]
+            if style is _before_colon:  # the others count only if most lines have them
+                return max(len(labels), len(starts) / 2, 1)
+            return sum(bool(label.rest) for label in labels)
+
+        self._label = max((_before_colon, _in_brackets, _set_off), key=uses)
         self._names = _names(starts, list(map(self._label, starts)), list(filter(None, map(self._label, others))))
 
     def of(self, line: str) -> Label | None:
@@ -93,7 +105,7 @@ def _names(starts: Sequence[str], labels: list[Label | None], others: list[Label
     def is_name(name: str) -> bool:
         count = len(initials[name])
         if _ASIDE.fullmatch(name):
-            return count > 1 and 3 * count > len(starts)
+            return count > 1 and 3 * at_starts[name] > len(starts)
         goes_on = capitals and all(map(str.islower, initials[name]))  # as a sentence does after a colon
         doubts = goes_on + (is_prose(name) and not (usual and name[0].islower()))
         return doubts <= (count > 2) + (usual and name in at_starts and (len(initials) > 1 or count > 1 or not goes_on))

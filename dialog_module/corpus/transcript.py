@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from unicodedata import normalize
 
 import msgspec
 from msgspec.structs import replace
@@ -23,7 +24,12 @@ class NewTurn(Result, frozen=True):
 
 def transcript(name: str, pieces: Iterable[Result], cues: bool = False) -> Dialogue:
     """`cues` were cut to fit a screen or a window of audio, so they are cut again, into sentences."""
-    said = [replace(piece, text=text) for piece in pieces if (text := spoken(piece.text))]
+    names: dict[str, str] = {}  # a name that is typed in another case keeps its first spelling
+    said = [
+        replace(piece, text=text, speaker=names.setdefault(normalize("NFKC", piece.speaker).casefold(), piece.speaker))
+        for piece in pieces
+        if (text := spoken(piece.text))
+    ]
     utterances = _joined([part for cue in said for part in _cut(cue)]) if cues else said
     return Dialogue(name, [unit for utterance in utterances for unit in _units(utterance)], segmented=False)
 

@@ -31,7 +31,9 @@ class _Turn(Struct):
 
 
 def matches(payload: Payload) -> bool:
-    return payload.get("type") in ("Turn", "Begin", *_HOUSEKEEPING) or "end_of_turn" in payload
+    return (
+        payload.get("type") in ("Turn", "Begin", *_HOUSEKEEPING) or ("turn_order" in payload and "end_of_turn" in payload)
+    )
 
 
 def results(payload: Payload) -> list[Result]:

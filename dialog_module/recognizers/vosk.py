@@ -7,11 +7,12 @@ import math
 
 from msgspec import Struct, convert
 
-from dialog_module.protocol.messages import Word
+from dialog_module.protocol.messages import Speech, Word
 from dialog_module.recognizers.result import Payload, Result, n_best
 from dialog_module.recognizers.text import spoken
 
 UNKNOWN = "[unk]"
+_ONLY_OURS = set(Speech.__struct_fields__) - {"session", "speaker", "text"}
 
 
 class _Word(Struct):
@@ -35,7 +36,7 @@ class _Partial(Struct):
 def matches(payload: Payload) -> bool:
     best = payload.get("alternatives")
     scored = isinstance(best, list) and any(isinstance(first, dict) and "confidence" in first for first in best[:1])
-    bare = payload.keys() <= {"text", "session", "speaker"} and UNKNOWN in str(payload.get("text"))
+    bare = UNKNOWN in str(payload.get("text")) and payload.keys().isdisjoint(_ONLY_OURS)
     return scored or bare or isinstance(payload.get("partial"), str) or isinstance(payload.get("result"), list)
 
 

@@ -20,8 +20,13 @@ class _Message(Struct):
 
 
 def matches(payload: Payload) -> bool:
-    return "uid" in payload and not payload.keys().isdisjoint(
-        ("segments", "translated_segments", "message", "status", "language_prob")
+    notice = payload.get("message") in ("SERVER_READY", "DISCONNECT") or payload.get("status") in (
+        "WAIT",
+        "WARNING",
+        "ERROR",
+    )
+    return "uid" in payload and (
+        notice or not payload.keys().isdisjoint(("segments", "translated_segments", "language_prob"))
     )
 
 

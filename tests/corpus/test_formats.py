@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
+from dialog_module.corpus import reading
 from dialog_module.corpus.dialogue import Unit
+from dialog_module.corpus.formats import FORMATS
 from dialog_module.corpus.options import ReadOptions
 from dialog_module.corpus.reading import Found, read_corpus
 from dialog_module.errors import InputError
@@ -110,3 +112,13 @@ def test_a_workbook_is_read_as_people_fill_it_in(read):
     [dialogue] = read("a.xlsx", data.getvalue())
     assert dialogue.units == [Unit("1", "12", "inform", start=65), Unit("2", "=well", start=70.5)]
     assert dialogue.date == datetime.date(2027, 1, 4)
+
+
+def test_the_format_on_the_architecture_page_works_once_it_is_listed(read, monkeypatch):
+    page = (SAMPLES.parents[2] / "docs" / "architecture.md").read_text().partition("## Add a format")[2]
+    module = {}
+    exec(page.split("```")[1].removeprefix("python"), module)
+    monkeypatch.setattr(reading, "FORMATS", (*FORMATS[:-1], module["FORMAT"], FORMATS[-1]))
+    assert read("a.txt", "1.5~Host~Hello [noise]\n")[0].units == [Unit("Host", "Hello", start=1.5)]
+    with pytest.raises(InputError, match=r"a\.txt: line 2: "):
+        read("a.txt", "1.5~Host~Hello\nbye\n")

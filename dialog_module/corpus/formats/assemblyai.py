@@ -24,7 +24,11 @@ class _Transcript(Struct):
 
 
 def _recognises(source: Source) -> bool:
-    finished = source.has("status") and any(map(source.has, ("words", "utterances", "audio_url", "error")))
+    finished = (
+        source.has("status")
+        and not source.has("speaker")
+        and any(map(source.has, ("words", "utterances", "audio_url", "error")))
+    )
     return finished or any(source.has(key, "words", "text") for key in ("utterances", "sentences", "paragraphs"))
 
 

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 import msgspec
 
-from dialog_module.corpus.source import FIRST_RECORDS, Format, Record, Source
+from dialog_module.corpus.options import find_columns
+from dialog_module.corpus.source import FIRST_RECORDS, Format, Record, Source, strict_json
 from dialog_module.errors import InputError
 from dialog_module.protocol.wire import UNREADABLE
 from dialog_module.recognizers.dialects import OUR_TYPES, RECOGNIZERS, dialect_of
@@ -26,21 +27,23 @@ def bodies(source: Source) -> Iterator[tuple[str, bytes]]:
     if _is_array(source):
         yield from ((place, msgspec.json.encode(record)) for place, record in source.records())
         return
-    with source.binary() as file:
-        for number, line in message_lines(file):
+    with source.open(errors="surrogateescape") as file:  # a line that is not text is refused alone
+        for number, line in message_lines(
+            lambda most: strict_json(file.readline(most)).encode(errors="surrogateescape")
+        ):
             yield f"line {number}", line
 
 
 def _first_messages(source: Source) -> list[Record]:
     found = []
-    for _, body in islice(bodies(source), FIRST_RECORDS) if re.search(r"(?m)^[\s\[]*+\{", source.head) else ():
+    for _, body in islice(bodies(source), FIRST_RECORDS) if re.search(r"(?m)^[ \t\[]*+\{", source.head) else ():
         with suppress(*UNREADABLE):
             found.append(msgspec.json.decode(body, type=Record))
     return [] if any("dialogue" in record for record in found) else found
 
 
 def _recognizer(source: Source, first: list[Record]) -> str | None:
-    if any("act" in record for record in first):
+    if any("act" in find_columns(list(record), source.options) for record in first):
         return None
     # Whisper's output is a transcript, and several recognizers have housekeeping messages of the same names.
     titles = [dialect.title for dialect in map(dialect_of, first) if dialect and dialect != RECOGNIZERS["whisper"]]

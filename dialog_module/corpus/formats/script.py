@@ -12,6 +12,7 @@ from dialog_module.corpus.lines import split_stamp, text_lines, title_length, wi
 from dialog_module.corpus.source import Format, Source
 from dialog_module.corpus.speakers import Speakers, is_prose
 from dialog_module.corpus.transcript import transcript
+from dialog_module.errors import InputError
 from dialog_module.recognizers.result import Result
 from dialog_module.recognizers.text import joined, spoken
 
@@ -66,6 +67,8 @@ def _read(source: Source) -> Iterator[Dialogue]:
     named = any(speakers.of(_unmarked(rest)) for _, _, rest in stamps)
     lines = [_line(text, speakers, stamped) for text in texts]
     turns = [place for place, line in enumerate(lines) if line.speaker is not None or line.start is not None]
+    if not turns and source.suffix == ".md":
+        raise InputError("it is a Markdown document that names no speakers; if it is all speech, name it .txt")
     if not turns or not (named or (turns[0] <= LONGEST_TITLE and 4 * len(turns) > len(stamps) - turns[0])):
         pieces = [(line, [line.text]) for line in lines]
     else:

@@ -30,7 +30,7 @@ _SRT_TAG = re.compile(r"<(/?[a-zA-Z][^<>]*+|[\d:.]++)>|\{\\[^{}]*+\}")
 _VOICE = re.compile(r"v(?:\.\S*+)?\s++(.+)", re.DOTALL)
 _HIGHLIGHT = re.compile(r"<u>|<font color")
 _DASH = re.compile(r"[-–—](?!\d)\s*+|>>+\s*+")
-_CHANGE_IN_A_LINE = re.compile(r"\s++(?=>>)|(?<=[.?!])\s++(?=[-–] )")
+_CHANGE_IN_A_LINE = re.compile(r"\s(?=>>)|(?<=[.?!])\s++(?=[-–] )")
 
 
 class Cue(Struct):

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import checked_unit
 from dialog_module.corpus.formats import tables
+from dialog_module.corpus.options import plain
 from dialog_module.corpus.source import Format, Source, at
 
 _UTT_LINE = re.compile(r"^(?P<act>\S++)\s++@*+(?P<speaker>[AB])\.\d++ utt\d++:(?P<text>.*)", re.MULTILINE)
-_MARKUP = re.compile(r"\*.*|<+[^<>]*+>+|\{[A-Z] |-?/|--|\(\(|\)\)|[{}\[\]+#]")
+_MARKUP = re.compile(r"\*.*|<<?[^<>]*+>+|\{[A-Z] |-?/|--|\(\(|\)\)|[{}\[\]+#]")
 _CLUSTERS = ("qy qr", "ba fe", "sv fx", "oo_co_cc", "aap_am", "arp_nd", 'fo_o_fw_"_by_bc')
 _CLUSTER_OF = {tag: cluster.split()[0] for cluster in _CLUSTERS for tag in re.split("[ _]", cluster)}
 _WITH_MODIFIER = {"qy^d": "qy^d", "qw^d": "qw^d", "b^m": "b^m", "nn^e": "ng", "ny^e": "na"}
@@ -28,8 +29,8 @@ def _act(tags: str) -> str:
     ['sd', 'qy^d', '^q', 'qy', 'oo_co_cc']
     """
     first = re.split(r"[,;]", re.sub(r"[()@*\s]", "", tags))[0]
-    plain = re.sub(r"(?<=.)\^.*", "", first)
-    return _WITH_MODIFIER.get(first) or _CLUSTER_OF.get(plain, plain)
+    base = re.sub(r"(?<=.)\^.*", "", first)
+    return _WITH_MODIFIER.get(first) or _CLUSTER_OF.get(base, base)
 
 
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
@@ -59,7 +60,7 @@ def _recognises(source: Source) -> bool:
     if _UTT_LINE.search(source.head):
         return True
     layout = tables.find_layout(source)
-    return "text" in layout.columns and {"act_tag", "subutterance_index"} <= {name.lower() for name in layout.names}
+    return "text" in layout.columns and {"acttag", "subutteranceindex"} <= set(map(plain, layout.names))
 
 
 FORMAT = Format("SwDA", (".csv", ".utt"), _recognises, _read)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from statistics import median
 
 from dialog_module.corpus.dialogue import Dialogue
+from dialog_module.corpus.fields import seconds
 from dialog_module.corpus.formats import tables
 from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, Source, at
 from dialog_module.corpus.transcript import transcript
@@ -11,12 +13,18 @@ from dialog_module.errors import InputError
 from dialog_module.recognizers import whisper
 from dialog_module.recognizers.result import Result, label
 
-SHORTEST_IN_MILLISECONDS = 100  # a table's times are seconds unless some utterance lasts this long
+SHORTEST = 0.1  # seconds that a typical segment lasts, if its times are taken as milliseconds
 
 
 def _is_output(record: Record) -> bool:
     bare = record.keys() in ({"start", "end", "text"}, {"text", "usage"})
     return bare or (record.keys().isdisjoint(("act", "dialogue")) and whisper.matches(record))
+
+
+def _is_json(source: Source) -> bool:
+    records = source.first_records
+    only_text = source.suffix == ".json" and source.head.startswith("{") and [*map(list, records)] == [["text"]]
+    return only_text or (bool(records) and all(map(_is_output, records)))
 
 
 def _read_json(source: Source) -> Iterator[Dialogue]:
@@ -37,36 +45,34 @@ def _read_cpp(source: Source) -> Iterator[Dialogue]:
         yield dialogue
 
 
+def _segments(source: Source, layout: tables.Layout) -> Iterator[Result]:
+    for number, row in tables.rows(source, layout):
+        with at(f"line {number}"):
+            start, end = (
+                None if row[edge] in tables.NO_VALUE else seconds(row[edge]) / 1000 for edge in ("start", "end")
+            )
+        yield Result(row["text"], speaker=label(row.get("speaker")), start=start, end=end)
+
+
 def _is_table(source: Source) -> bool:
+    """Only a start, an end, a text and perhaps a speaker, with times that can only be milliseconds."""
     layout = tables.find_layout(source)
-    if source.options.header or [name for name in layout.names if name not in ("speaker", "")] != [
-        "start",
-        "end",
-        "text",
-    ]:
+    if layout.columns.keys() - {"speaker"} != {"start", "end", "text"}:
         return False
-    times = [(row["start"], row["end"]) for _, row in tables.rows(source, layout)]
-    if not all(re.fullmatch(r"\d{1,12}", time) for pair in times for time in pair):
-        return False
-    by_whisper = layout.separator == "\t" and "speaker" not in layout.names
-    return by_whisper or any(
-        int(end) - int(start) >= SHORTEST_IN_MILLISECONDS and end[-1] == "0" for start, end in times
+    lengths = [s.end - s.start for s in _segments(source, layout) if s.start is not None and s.end is not None]
+    by_whisper = (
+        layout.separator == "\t"
+        and layout.names == ["start", "end", "text"]
+        and re.search(r"\n\d+\t\d+\t", source.head)
     )
+    return bool(by_whisper) or median(lengths or [0]) >= SHORTEST
 
 
 def _read_table(source: Source) -> Iterator[Dialogue]:
-    pieces = (
-        Result(
-            row["text"], speaker=label(row.get("speaker")), start=int(row["start"]) / 1000, end=int(row["end"]) / 1000
-        )
-        for _, row in tables.rows(source, tables.find_layout(source))
-    )
-    yield transcript(source.name, pieces, cues=True)
+    yield transcript(source.name, _segments(source, tables.find_layout(source)), cues=True)
 
 
-JSON = Format(
-    "Whisper JSON", JSON_SUFFIXES, lambda s: s.first_records and all(map(_is_output, s.first_records)), _read_json
-)
+JSON = Format("Whisper JSON", JSON_SUFFIXES, _is_json, _read_json)
 CPP = Format(
     "whisper.cpp JSON",
     JSON_SUFFIXES,
