@@ -4,6 +4,7 @@ python benchmarks/timed_finals.py [--count 2000] [--reorder SECONDS]
 """
 
 import argparse
+import random
 import statistics
 import time
 
@@ -40,7 +41,7 @@ def main() -> None:
     with started("run", "--reorder", args.reorder) as node:
         line = Line(node, "act/")
         for number in range(args.count):
-            for kind, speech in finals(number).items():
+            for kind, speech in random.sample(list(finals(number).items()), 3):  # the first of a turn costs more
                 body, sent = encode(speech), time.perf_counter()
                 line.send(body)
                 line.receive(b"act/")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
+Bools = NDArray[np.bool]
 
 DECIMALS = 4
 _STEPS = np.float64(10**DECIMALS)

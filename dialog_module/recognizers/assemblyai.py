@@ -31,9 +31,8 @@ class _Turn(Struct):
 
 
 def matches(payload: Payload) -> bool:
-    return (
-        payload.get("type") in ("Turn", "Begin", *_HOUSEKEEPING) or ("turn_order" in payload and "end_of_turn" in payload)
-    )
+    untyped_turn = "turn_order" in payload and "end_of_turn" in payload
+    return untyped_turn or payload.get("type") in ("Turn", "Begin", *_HOUSEKEEPING)
 
 
 def results(payload: Payload) -> list[Result]:

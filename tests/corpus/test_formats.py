@@ -115,7 +115,7 @@ def test_a_workbook_is_read_as_people_fill_it_in(read):
 
 
 def test_the_format_on_the_architecture_page_works_once_it_is_listed(read, monkeypatch):
-    page = (SAMPLES.parents[2] / "docs" / "architecture.md").read_text().partition("## Add a format")[2]
+    page = (SAMPLES.parents[2] / "docs" / "architecture.md").read_text().partition("## Adding a format")[2]
     module = {}
     exec(page.split("```")[1].removeprefix("python"), module)
     monkeypatch.setattr(reading, "FORMATS", (*FORMATS[:-1], module["FORMAT"], FORMATS[-1]))

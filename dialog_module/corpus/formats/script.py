@@ -79,22 +79,21 @@ def _read(source: Source) -> Iterator[Dialogue]:
 
 
 def _turns(lines: list[Line], texts: list[str]) -> list[tuple[Line, list[str]]]:
+    """A time alone on its line is that of the turn below it, unless it is all that a speaker says."""
     turns: list[tuple[Line, list[str]]] = []
-    for line, text in zip(lines, texts, strict=True):
-        last, said = turns[-1] if turns else (Line(None, ""), ["..."])
-        if line.speaker is not None:
-            timed_above = last.speaker is None and not said and line.start is None
-            turns.append((line._replace(start=last.start, end=last.end) if timed_above else line, []))
-        elif line.start is not None and (said or last.speaker is None):
-            turns.append((line, []))
-        else:
-            line = line._replace(text=text)
-        if line.text:
-            turns[-1][1].append(line.text)
     speaker = None
-    for place, (line, said) in enumerate(turns):
-        speaker = speaker if line.speaker is None else line.speaker
-        turns[place] = line._replace(speaker=speaker), said
+    waiting = False  # for the text of the latest turn
+    for line, text in zip(lines, texts, strict=True):
+        after_name = waiting and turns[-1][0].start is None
+        if line.speaker is not None:
+            speaker = line.speaker
+            timed = turns[-1][0] if waiting and line.start is None else line
+            turns.append((timed._replace(speaker=speaker), [line.text]))
+        elif line.start is not None and not after_name:
+            turns.append((line._replace(speaker=speaker), [line.text]))
+        else:
+            turns[-1][1].append(text)
+        waiting = not turns[-1][1][-1] and (bool(text) or waiting)
     return turns
 
 
