@@ -198,7 +198,7 @@ class Stream:
             source = replace(unit.source, late=True) if marks.source.late else unit.source
             self._batch.add(
                 session,
-                SpokenUnit(unit.speech, unit.text, source, unit.first, marks.flushed, marks.clock, marks.heard_at),
+                replace(unit, source=source, flushed=marks.flushed, clock=marks.clock, heard_at=marks.heard_at),
             )
 
     def _add_again(self, session: Session, units: Iterator[SpokenUnit], speaker: str) -> None:

@@ -1,6 +1,5 @@
 """Reads a unit's values in the context of those said before, and notes them as context for later ones."""
 
-from datetime import date
 from functools import lru_cache
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, contains, refines
@@ -27,23 +26,17 @@ class ValueReader:
         self._kind_of = lru_cache(maxsize=1 << 10)(self._look_up_kind)
 
     def read(
-        self,
-        memory: Memory,
-        heard: Contribution,
-        arguments: tuple[Argument, ...],
-        today: date | None,
-        unit: int,
-        doubts: list[Doubt],
+        self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], doubts: list[Doubt]
     ) -> tuple[Argument, ...]:
         """Fills in the contribution's values, and returns the arguments with their normal values."""
         if heard.cues.hours:
             _note_hours(memory, heard, any(self._kind_of(argument.name) == "time" for argument in arguments))
         for argument in heard.cues.taken_back:
-            self._meaning(memory, heard, argument, (), today)
+            self._meaning(memory, heard, argument, ())
         filled = list(arguments)
         for place, argument in enumerate(arguments):
             name, value = argument.name, argument.value
-            if (meaning := self._meaning(memory, heard, argument, arguments[place + 1 :], today)) is None:
+            if (meaning := self._meaning(memory, heard, argument, arguments[place + 1 :])) is None:
                 if not argument.negated and not heard.moves.isdisjoint(PUTS_FORWARD):  # a yes is no yes to the old one
                     memory.table = {other: values for other, values in memory.table.items() if other != name}
                 continue
@@ -53,59 +46,46 @@ class ValueReader:
             if argument.normal is None and meaning.normal:
                 filled[place] = Argument(name, value, argument.span, meaning.normal, argument.negated)
             shown = argument.normal or meaning.normal or value
-            mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, unit)
+            mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, heard.number)
             offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
         if heard.moves == _STATES and len(heard.said) == 1 and not heard.cues.change:
-            _doubt_today(memory, heard, today)
+            _doubt_today(memory, heard)
         return tuple(filled)
 
     def _look_up_kind(self, name: str) -> Kind:
         return self._kinds.get(name) or names.kind_of(name)
 
     def _meaning(
-        self,
-        memory: Memory,
-        heard: Contribution,
-        argument: Argument,
-        following: tuple[Argument, ...],
-        today: date | None,
+        self, memory: Memory, heard: Contribution, argument: Argument, following: tuple[Argument, ...]
     ) -> Meaning | None:
         """None if the words cannot be of their kind. In a language that is not known, any words can."""
         value, normal, kind = argument.value, argument.normal, self._kind_of(argument.name)
         if len(value) > VALUE_CHARACTERS or (normal and len(normal) > VALUE_CHARACTERS):
             return None
-        meaning = read(kind, value, today, self._setting)
+        meaning = read(kind, value, heard.today, self._setting)
         if normal is not None:
             meaning = meaning if meaning and normal == meaning.normal else given(kind, normal)
         elif meaning is None:
-            return None if self._setting.languages else read("text", value, today, self._setting)
+            return None if self._setting.languages else read("text", value, heard.today, self._setting)
         elif meaning.needs_context and not _in_same_year(meaning, memory.dates):
-            meaning = self._in_context(memory, heard, argument, following, today) or meaning
-        if (
-            meaning.anchor
-            and kind in WHEN
-            and not (argument.negated and kind == "date" and _is_weekday(value, self._setting))
-        ):
+            meaning = self._in_context(memory, heard, argument, following) or meaning
+        passing = argument.negated and kind == "date" and _is_weekday(value, self._setting)
+        if meaning.anchor and kind in WHEN and not passing:
             _note(memory, heard, kind, meaning.anchor)
         return meaning
 
     def _in_context(
-        self,
-        memory: Memory,
-        heard: Contribution,
-        argument: Argument,
-        following: tuple[Argument, ...],
-        today: date | None,
+        self, memory: Memory, heard: Contribution, argument: Argument, following: tuple[Argument, ...]
     ) -> Meaning | None:
         """In "from the 3rd to the 5th of May", part of the context comes after the value."""
         kind = self._kind_of(argument.name)
         anchors = memory.dates if kind == "date" else memory.times
         if following and not any(values[0].kind == kind for values in heard.said.values()):
             later = (other.value for other in following if self._kind_of(other.name) == kind)
-            anchors = anchor_from_next(kind, argument.value, next(later, ""), today, self._setting) + anchors
+            anchors = anchor_from_next(kind, argument.value, next(later, ""), heard.today, self._setting) + anchors
         start = range_start(memory, self._ends[argument.name], heard.said) if argument.name in self._ends else None
-        return read(kind, argument.value, today, self._setting, anchors, start) if anchors else None
+        return read(kind, argument.value, heard.today, self._setting, anchors, start) if anchors else None
 
 
 def _in_same_year(meaning: Meaning, dates: tuple[str, ...]) -> bool:
@@ -113,11 +93,11 @@ def _in_same_year(meaning: Meaning, dates: tuple[str, ...]) -> bool:
     return meaning.names_month and (meaning.anchor or "")[:4] == (dates or ("",))[0][:4] != ""
 
 
-def _doubt_today(memory: Memory, heard: Contribution, today: date | None) -> None:
+def _doubt_today(memory: Memory, heard: Contribution) -> None:
     """ "It's so hot today" replaces no day that was asked for. Which of the two is meant stays open."""
     [(name, values)] = heard.said.items()
     held = memory.table.get(name, ())
-    if values[0].key == str(today) and memory.proposer is not None and not among(values, held):
+    if values[0].key == str(heard.today) and memory.proposer is not None and not among(values, held):
         heard.said[name] = (*held, *values)[-MAX_CHOICES:]
 
 

@@ -1,5 +1,7 @@
 """Plays one unit's moves on the memory. A compound act first answers what came before, and then proposes."""
 
+from datetime import date
+
 from msgspec import Struct
 
 from dialog_module.arguments.normal.meaning import WHEN
@@ -16,10 +18,12 @@ class Contribution(Struct, gc=False):
 
     moves: frozenset[Move]
     speaker: str
-    said: Offer
-    ruled_out: Offer
     cues: Cues
     topic: str
+    today: date | None
+    number: int = 0
+    said: Offer = {}
+    ruled_out: Offer = {}
 
 
 def play(memory: Memory, heard: Contribution) -> None:

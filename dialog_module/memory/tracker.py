@@ -59,9 +59,7 @@ class Tracker:
         moves = self._moves_of(act)
         if not arguments and cues == NO_CUES and _changes_nothing(memory, moves, speaker):
             return memory, arguments, ()
-        return self._update(
-            memory, Contribution(moves, speaker, {}, {}, cues, self._topic_of(concept)), arguments, today, 0
-        )
+        return self._update(memory, Contribution(moves, speaker, cues, self._topic_of(concept), today), arguments)
 
     def agreed(self, memory: Memory) -> dict[str, str]:
         return _shown(memory.agreed)
@@ -80,23 +78,20 @@ class Tracker:
         memory, ledger = self.start, Ledger()
         for number, unit in enumerate(units):
             if not unit.uncertain:
-                heard = Contribution(
-                    self._moves_of(unit.act), unit.speaker, {}, {}, unit.cues, self._topic_of(unit.concept)
-                )
+                moves, topic = self._moves_of(unit.act), self._topic_of(unit.concept)
+                heard = Contribution(moves, unit.speaker, unit.cues, topic, today, number)
                 if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, heard.moves, unit.speaker):
-                    memory = self._update(memory, heard, unit.arguments, today, number)[0]
+                    memory = self._update(memory, heard, unit.arguments)[0]
                 ledger.record(number, unit, heard, memory)
         return ledger.values, ledger.questions
 
-    def _update(
-        self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], today: date | None, unit: int
-    ) -> Update:
+    def _update(self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...]) -> Update:
         memory, moves = replace(memory), heard.moves
         doubts: list[Doubt] = []
         if "open" in moves or (heard.topic != memory.topic and heard.topic and not moves.isdisjoint(PUTS_FORWARD)):
             follow(memory, heard.topic, "open" in moves, heard.cues.change, self._books)
         if arguments or heard.cues != NO_CUES:
-            arguments = self._reader.read(memory, heard, arguments, today, unit, doubts)
+            arguments = self._reader.read(memory, heard, arguments, doubts)
             if (memory.current or self._moves.ends) and not moves.isdisjoint(_TAKES_VALUES):
                 doubts += conflicts(memory, heard, self._moves.ends)
             if doubts and doubts[0].reason == "impossible":
