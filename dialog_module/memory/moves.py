@@ -15,7 +15,7 @@ from dialog_module.arguments.normal.values import CLOCK
 from dialog_module.errors import InputError
 from dialog_module.flow.checks import mistake, require
 from dialog_module.flow.toml import entry, loads
-from dialog_module.languages import CODES
+from dialog_module.languages import CODES, language
 from dialog_module.units.labels import Labels, parts
 
 Move = Literal[
@@ -23,6 +23,7 @@ Move = Literal[
     "book", "fail", "cancel", "reason", "open", "close", "ask", "aside",
 ]  # fmt: skip
 MOVES: tuple[Move, ...] = get_args(Move)
+MIN_COMMON_WORDS = 3
 
 _PURPOSES = {
     "propose": "offers its values",
@@ -65,7 +66,8 @@ def known_acts(labels: Labels) -> set[str]:
     return {*labels.acts, *(part for act in labels.acts for part in parts(act))}
 
 
-def parse_moves(text: str, origin: str, labels: Labels) -> Moves:
+def parse_moves(text: str, origin: str, labels: Labels, vocabulary: str | None = None) -> Moves:
+    """A file that lists no languages means English and German, unless the model's `vocabulary` is in neither."""
     table = loads(text, origin)
     try:
         _check_choices(table)
@@ -73,6 +75,10 @@ def parse_moves(text: str, origin: str, labels: Labels) -> Moves:
         _check(moves, known_acts(labels))
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{origin}: {error}") from None
+    if "languages" not in table and vocabulary is not None:
+        known = set(vocabulary.split())
+        if all(len(language(code).common & known) < MIN_COMMON_WORDS for code in moves.languages):
+            moves = replace(moves, languages=())
     if moves.version == 1:  # where `cancel` meant a failure
         acts = moves.acts | {"fail": (*moves.acts.get("fail", ()), *moves.acts.get("cancel", ())), "cancel": ()}
         return replace(moves, acts=acts, version=2)

@@ -67,7 +67,7 @@ class Model:
         self.tagger = Tagger(weights.tagger, labels, weights.vocabulary, self.definition.words, self.encoder)
         self.alerts = Alerts(self.definition)
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
-        self.moves = parse_moves(parts.moves, f"{origin}/memory.toml", labels)
+        self.moves = parse_moves(parts.moves, f"{origin}/memory.toml", labels, weights.hints.counts.words)
         self.tracker = Tracker(self.moves, labels, chain(*self.definition.words.values()))
         # In format 1 and in the n-gram method, only the wording makes a unit uncertain.
         self.certainty = Certainty(labels, self.moves) if weights.network and weights.format > 1 else None

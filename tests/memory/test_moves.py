@@ -7,6 +7,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.errors import InputError
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import Moves, format_moves, parse_moves
+from dialog_module.memory.tracker import Tracker
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
 
@@ -142,3 +143,14 @@ def test_a_corpus_gives_its_languages_and_the_topics_of_its_matters():
     dated = [Unit("c", "on the fifth", "inform-intent", "hotel+temporal", (Argument("date", "the fifth"),))]
     moves = inferred([opening, dated] * 5)
     assert (moves.languages, moves.topics) == (("en",), ("hotel",))
+
+
+def test_an_older_model_in_another_language_keeps_values_that_the_grammar_cannot_read():
+    labels = labels_of("offer", "accept")
+    text = '[acts]\npropose = ["offer"]\naccept = ["accept"]\n[kinds]\ndate = "date"'
+    agreed = []
+    for vocabulary in ("à demain merci", "the and you"):
+        tracker = Tracker(parse_moves(text, "memory.toml", labels, vocabulary), labels)
+        memory = tracker.update(tracker.start, "a", "offer", "", (Argument("date", "demain"),), None)[0]
+        agreed.append(tracker.agreed(tracker.update(memory, "b", "accept", "", (), None)[0]))
+    assert agreed == [{"date": "demain"}, {}]
