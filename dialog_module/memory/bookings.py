@@ -57,12 +57,15 @@ def book(memory: Memory, speaker: str, said: Offer) -> None:
         memory.booked = True
 
 
-def fail(memory: Memory) -> None:
-    """What could not be had is no longer agreed, but is still wanted. An older booking is not concerned."""
+def fail(memory: Memory, denied: bool = False) -> None:
+    """What could not be had is no longer agreed, but is still wanted. An older booking is not concerned.
+
+    After a read-back that was only `denied`, the next one need repeat no more than the correction.
+    """
     undone = take_back(memory, memory.recent if memory.booked else memory.current)
     memory.booked = memory.booked and bool(memory.current)
     shelve(memory, undone)
-    memory.table, memory.proposer = bounded(_as_wishes(undone | memory.table)), None
+    memory.table, memory.proposer = bounded(_as_wishes(undone | memory.table, denied)), None
 
 
 def cancel(memory: Memory, topic: str, said: Offer) -> None:
@@ -85,8 +88,11 @@ def cancel(memory: Memory, topic: str, said: Offer) -> None:
     memory.cancelling = True
 
 
-def _as_wishes(offer: Offer) -> Offer:
-    return {name: tuple([replace(v, wish=True, echoed=False) for v in values]) for name, values in offer.items()}
+def _as_wishes(offer: Offer, keep_echo: bool = False) -> Offer:
+    return {
+        name: tuple([replace(v, wish=True, echoed=keep_echo and v.echoed) for v in values])
+        for name, values in offer.items()
+    }
 
 
 def _deadline(values: Values) -> Values:

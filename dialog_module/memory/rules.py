@@ -107,7 +107,7 @@ def _close(memory: Memory, heard: Contribution) -> None:
 def _fail(memory: Memory, heard: Contribution) -> None:
     named = heard.ruled_out or ({} if not heard.moves.isdisjoint(PUTS_FORWARD) else heard.said)
     if memory.client is not None:
-        bookings.fail(memory)
+        bookings.fail(memory, "negate" in heard.moves and bool(memory.table))
     elif not heard.moves.isdisjoint(PUTS_FORWARD):  # "not at ten, but at eleven" offers the rest again
         memory.table = negotiation.retract(memory) | memory.table
     else:

@@ -28,6 +28,10 @@ CALLS = {
         f"{ASK} / a confirm [date friday] at [time 7] / c negate / c inform [time eight] / a notify-success",
         ASKED | {"time": "20:00"},
     ),
+    "a correction read back": (
+        f"{ASK} / a confirm [date friday] at [time 7] / c negate [date monday] / a confirm [date monday] / c affirm",
+        ASKED | {"date": MONDAY},
+    ),
     "a search": ("c inform-intent food [date tonight] / a offer [name noma] / c select", {"name": "noma"}),
     "a search with an echo": ("c inform-intent food [date tonight] / a confirm [date tonight] / c affirm", {}),
     "an offer taken": (f"{OFFER} / c acknowledge / a request does that work / c select", OFFERED),
