@@ -1,6 +1,6 @@
 """Makes the training corpus of `travel`.
 
-    python training/build_travel.py CORPORA FOLDER
+    python training/build_travel.py CORPORA FOLDER [TEST_CASES]
 
 A teacher is trained on the model-labelled turns and the model-written dialogues. It splits and labels further turns of
 SGD and MultiWOZ, whose arguments people marked, and adds the kinds of argument that those corpora leave out.
@@ -15,7 +15,7 @@ from random import Random
 
 import polarity
 from concepts import TASK_ACTS, with_concepts, without_rare_pairs
-from contrasts import chained
+from contrasts import chained, without
 from msgspec.structs import replace
 from output import is_dev, write_corpus
 from public import Turn, read_rows, read_turns
@@ -24,7 +24,7 @@ from written import Script, read_scripts
 from dialog_module import Argument, Dialogue, Engine, Model, Speech, Unit, events, train_model
 
 HERE = Path(__file__).parent
-SGD_DIALOGUES = 1500  # more would outweigh the real speech
+SGD_DIALOGUES = 1200  # more would outweigh the real speech
 ASIDES = 2500
 FRAMES = {
     "proposal": ("agent", "offer", "customer", ("select", "request-alts"), 2000),
@@ -43,7 +43,7 @@ def as_dialogues(calls: Calls) -> list[Dialogue]:
     return [with_concepts(name, (unit for turn in turns for unit in turn.units())) for name, turns in calls.items()]
 
 
-def with_written(calls: Calls, random: Random) -> list[Dialogue]:
+def with_written(calls: Calls, test_cases: Path | None, random: Random) -> list[Dialogue]:
     """The calls, the written dialogues, and the contrast sets in contexts from both."""
     paths = sorted(HERE.glob("travel/dialogues/*.txt"))
     scripts = [script for path in paths for script in read_scripts(path, {"a": "agent", "c": "customer"})]
@@ -53,7 +53,10 @@ def with_written(calls: Calls, random: Random) -> list[Dialogue]:
         )
     for name, turns in calls.items():
         scripts.append(Script(name, [(topic or "other", unit) for turn in turns for topic, unit in turn.units()], []))
-    named = [*((script.name, script.units) for script in scripts if script.units), *chained(scripts, random)]
+    named = [
+        *((script.name, script.units) for script in scripts if script.units),
+        *chained(without(scripts, test_cases), random),
+    ]
     return [with_concepts(name, units) for name, units in named]
 
 
@@ -117,12 +120,12 @@ def with_asides(dialogues: list[Dialogue], corpora: Path, random: Random) -> lis
     return dialogues
 
 
-def main(corpora: Path, folder: Path) -> None:
+def main(corpora: Path, folder: Path, test_cases: Path | None = None) -> None:
     random = Random(0)
     public = {name: read_turns(corpora, name) for name in ("errands", "tourist", "star", "multiwoz")}
     public["travel"] = read_turns(corpora, "travel", "sgd")
     labelled = {name: {key: turns for key, turns in calls.items() if turns[0].cuts} for name, calls in public.items()}
-    complete = with_written(labelled["errands"] | labelled["tourist"] | labelled["star"], random)
+    complete = with_written(labelled["errands"] | labelled["tourist"] | labelled["star"], test_cases, random)
     partly_marked = (d for name in ("multiwoz", "travel") for d in as_dialogues(labelled[name]))
     first = without_rare_pairs(
         [*complete, *(replace(d, units=[replace(unit, arguments=None) for unit in d.units]) for d in partly_marked)]

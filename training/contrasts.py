@@ -6,11 +6,14 @@ one that has the same topic and ends in the same acts by the same speakers.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from random import Random
 
 from msgspec.structs import replace
 from output import is_dev
 from written import Script, Units
+
+from dialog_module.units.words import words
 
 CONTEXT_UNITS = 3
 IN_A_DIALOGUE = 12
@@ -24,14 +27,24 @@ def _key(context: Units, alternative: Units) -> tuple[object, ...]:
     return alternative[0][0], alternative[0][1].speaker, *((unit.speaker, unit.act) for _, unit in last)
 
 
-def _concessions(script: Script, words: dict[str, str], random: Random) -> Iterator[tuple[Units, Units]]:
+def _concessions(script: Script, random: Random) -> Iterator[tuple[Units, Units]]:
     """ "Sounds nice, but I can't" is one refusal."""
     lone = [(context, *turn[0]) for context, turn in script.alternatives if len(turn) == 1 and not turn[0][1].arguments]
     praise = [unit for *_, unit in lone if unit.act in ("select", "accept") and 1 < len(unit.text.split()) < 6]
     refusals = [one for one in lone if one[2].act in ("request-alts", "reject") and len(one[2].text.split()) > 2]
     for context, topic, unit in random.sample(refusals, len(refusals) // 6) if praise else ():
-        text = f"{random.choice(praise).text} {words.get(topic, 'but')} {unit.text}"
+        text = f"{random.choice(praise).text} {'aber' if topic == 'de' else 'but'} {unit.text}"
         yield context, [(topic, replace(unit, text=text))]
+
+
+def without(scripts: Sequence[Script], test_cases: Path | None) -> list[Script]:
+    """Leave out the alternatives that say, word for word, one of the lines in `test_cases`."""
+    barred = {tuple(words(line)) for line in test_cases.read_text().splitlines()} if test_cases else set()
+
+    def is_barred(turn: Units) -> bool:
+        return tuple(words(" ".join(unit.text for _, unit in turn))) in barred
+
+    return [s._replace(alternatives=[one for one in s.alternatives if not is_barred(one[1])]) for s in scripts]
 
 
 def chained(scripts: Sequence[Script], random: Random) -> Iterator[tuple[str, Units]]:
@@ -43,7 +56,7 @@ def chained(scripts: Sequence[Script], random: Random) -> Iterator[tuple[str, Un
             contexts[is_dev(script.name), _key(context, script.units[end:])].append(context)
     groups: dict[tuple[bool, str], list[tuple[str, Units, Units]]] = defaultdict(list)
     for script in scripts:
-        for context, turn in [*script.alternatives, *_concessions(script, {"de": "aber"}, random)]:
+        for context, turn in [*script.alternatives, *_concessions(script, random)]:
             groups[is_dev(script.name), turn[0][0]].append((script.name, context, turn))
     for (dev, _), group in groups.items():
         random.shuffle(group)

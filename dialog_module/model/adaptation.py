@@ -26,7 +26,7 @@ class Adaptation:
         self.base, self._weights, old = base, base.parts.weights, base.labels
         if self._weights.network is None:
             raise InputError("--from needs a network; a model of --method ngram is adapted with --adapt")
-        if self._weights.format == 1:
+        if self._weights.migrated:
             raise InputError("--from needs a model of format 2; train this one again, or start from a shipped one")
         self._network = self._weights.network.parameters
         roles = tuple(dict.fromkeys([*old.roles, *own.roles]))[:MAX_ROLES]
@@ -53,13 +53,10 @@ class Adaptation:
         acts, layers = ([*old.acts, None], [*new.acts, None]), dict(self._network.layers)
         for name in ("direct", "words_head", "context_head"):
             layers[name] = _aligned(layers[name], factors[0][:-1], factors[1][:-1])
-        for name, names in {
-            "partial_head": factors,
-            "partial_bias": factors,
-            "next_act_head": acts,
-            "next_act_bias": acts,
-        }.items():
-            layers[name] = _aligned(layers[name], *names)
+        for name in ("partial_head", "partial_bias"):
+            layers[name] = _aligned(layers[name], *factors)
+        for name in ("next_act_head", "next_act_bias"):
+            layers[name] = _aligned(layers[name], *acts)
         layers["label_input"] = _aligned(layers["label_input"].T, factors[0][:-1], factors[1][:-1]).T
         layers["pair_bias"] = _aligned(layers["pair_bias"], old.pairs, new.pairs)
         return replace(self._with_words(self._network, vocabulary, phrases=True), layers=layers)

@@ -41,7 +41,9 @@ class Certainty:
         for row, act in zip(rows, best.tolist(), strict=True):
             if readings[row][0].act != self._labels.acts[act]:
                 pair = self._starts[act] + pairs[row, self._starts[act] : self._starts[act + 1]].argmax()
-                first = Reading(*self._labels.pairs[pair], round(float(pairs[row, pair]), DECIMALS))
+                first = Reading(
+                    self._labels.acts[act], self._labels.pairs[pair][1], round(float(pairs[row, pair]), DECIMALS)
+                )
                 others = [one for one in readings[row] if (one.act, one.concept) != (first.act, first.concept)]
                 readings[row][:] = [first, *others][: len(readings[row])]
         return outside + [row for row, enough in zip(rows, supported.tolist(), strict=True) if not enough]

@@ -186,7 +186,7 @@ def decode_weights(packed: bytes) -> Weights:
     )
     return Weights(
         **{name: getattr(old, name) for name in Statistics.__struct_fields__},
-        format=1,
+        migrated=True,
         vocabulary=merged,
         network=network.migrated(own, merged) if network else None,
         segmenter=SegmenterWeights(

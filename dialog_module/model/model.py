@@ -70,7 +70,7 @@ class Model:
         self.moves = parse_moves(parts.moves, f"{origin}/memory.toml", labels)
         self.tracker = Tracker(self.moves, labels, chain(*self.definition.words.values()))
         # In format 1 and in the n-gram method, only the wording makes a unit uncertain.
-        self.certainty = Certainty(labels, self.moves) if weights.network and weights.format > 1 else None
+        self.certainty = Certainty(labels, self.moves) if weights.network and not weights.migrated else None
         self.predictor = Predictor(weights.predictor, labels)
         bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()
         self.flow = Flow(self.definition, bigrams, labels)

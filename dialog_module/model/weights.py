@@ -28,9 +28,10 @@ class Statistics(Struct, frozen=True, kw_only=True):
 
 
 class Weights(Statistics, frozen=True, kw_only=True):
-    """One of `network` and `ngram` is set. `format` is that in which they were stored."""
+    """One of `network` and `ngram` is set. `migrated` weights were trained in format 1."""
 
     format: int = FORMAT
+    migrated: bool = False
     vocabulary: Vocabulary
     encoder: EncoderSource | None = None
     network: NetworkWeights | None = None

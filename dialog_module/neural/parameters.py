@@ -36,8 +36,8 @@ class Parameters(Struct, frozen=True):
 
     @classmethod
     def of(cls, table: Floats, layers: Layers, step: float | None = None) -> "Parameters":
-        """Without a `step`, each column of the table is rounded to a byte."""
-        scale = np.full(table.shape[1], step) if step else np.abs(table).max(0, initial=2**-BITS) / 127
+        """Without a `step`, each column of the table is rounded to seven bits."""
+        scale = np.full(table.shape[1], step) if step else np.abs(table).max(0, initial=2**-BITS) / 63
         steps = {name: _whole(layer.astype(np.float32) * 2**BITS) for name, layer in layers.items()}
         return cls(_whole(table / scale), scale.astype(np.float32), steps)
 

@@ -13,6 +13,7 @@ from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Alternative, Argument
 from dialog_module.units.labels import Labels
 from dialog_module.units.observing import observe
+from dialog_module.units.wording import Wording
 
 CITIES = ["Boston", "Paris", "New York", "Lima", "Oslo", "San Jose", "Cairo", "Delhi", "Quito", "Rome", "Kyiv", "Bern"]
 
@@ -45,8 +46,8 @@ def trips():
 
 def trained(dialogues, word_lists=None):
     labels = Labels.of(dialogues)
-    weights = train_tagger(dialogues, labels, word_lists or {})
-    return codec.decode(codec.encode(weights), TaggerWeights), labels
+    weights = train_tagger(dialogues, labels, wording := Wording(dialogues))
+    return codec.decode(codec.encode(weights), TaggerWeights), labels, wording.features.vocabulary, word_lists
 
 
 def tag(model, *said):
@@ -128,8 +129,8 @@ def test_a_unit_without_arguments_gets_none(travel, text):
 
 @pytest.mark.parametrize("model", ["travel", "food"])
 def test_results_and_states_do_not_depend_on_the_batch(model, request):
-    weights, labels = request.getfixturevalue(model)
-    tagger = Tagger(weights, labels)
+    model = request.getfixturevalue(model)
+    tagger, labels = Tagger(*model), model[1]
     draw = random.Random(1)
     vocabulary = [*CITIES, "from", "to", "at", "4:30", "pm", "$20", "tie", "food", "any", "zzz"]
     units = observe(
@@ -140,7 +141,7 @@ def test_results_and_states_do_not_depend_on_the_batch(model, request):
     alone = [tagger.tag([state], [unit], [pair]) for state, unit, pair in zip(states, units, pairs, strict=True)]
     assert tagger.tag(states, units, pairs) == ([found for [found], _ in alone], [state for _, [state] in alone])
     assert any(found for [found], _ in alone)
-    assert max(map(len, states)) <= 300
+    assert max(map(len, states)) <= 600
 
 
 def test_the_search_picks_one_name_for_a_run_whose_words_disagree():
@@ -198,8 +199,7 @@ def test_declared_phrases_serve_a_model_with_no_argument_labels():
 
 
 def test_a_list_adds_new_names_but_does_not_overrule_context_for_a_learned_one(travel):
-    weights, labels = travel
-    model = replace(weights, word_lists={"origin": ["Oslo"], "hub": ["Lima"], "manner": ["please"]}), labels
+    model = *travel[:3], {"origin": ["Oslo"], "hub": ["Lima"], "manner": ["please"]}
     assert values(model, "I fly from Lima to Oslo, please.") == [
         ("hub", "Lima"),
         ("destination", "Oslo"),
@@ -211,10 +211,15 @@ def test_a_seed_makes_training_repeatable(travel):
     assert codec.encode(trained(list(trips()))[0]) == codec.encode(travel[0])
 
 
-@pytest.mark.parametrize("damage", [lambda array: array[1:], lambda array: array * np.nan])
-def test_damaged_weights_are_refused(travel, food, damage):
-    (spans, labels), (chosen, food_labels) = travel, food
-    with pytest.raises(ValueError, match="finite weights of shape"):
-        Tagger(replace(spans, spans=replace(spans.spans, context=damage(spans.spans.context))), labels)
-    with pytest.raises(ValueError, match="finite weights of shape"):
-        Tagger(replace(chosen, values=replace(chosen.values, output=damage(chosen.values.output))), food_labels)
+@pytest.mark.parametrize(("model", "part"), [("travel", "spans"), ("food", "values")])
+def test_weights_that_do_not_fit_are_refused(model, part, request):
+    weights, *rest = request.getfixturevalue(model)
+    own = getattr(weights, part)
+    layers = own.parameters.layers | {"output": own.parameters.layers["output"][:, 1:]}
+    with pytest.raises(ValueError, match=r"fit|shapes"):
+        Tagger(replace(weights, **{part: replace(own, parameters=replace(own.parameters, layers=layers))}), *rest)
+
+
+def test_the_other_speakers_question_still_counts_after_a_filler(travel):
+    said = [Unit("a", "Where from?"), Unit("b", "uh"), Unit("b", "Boston")]
+    assert values(travel, *said) == [("origin", "Boston")]

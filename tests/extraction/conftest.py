@@ -5,8 +5,9 @@ from random import Random
 import pytest
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
-from dialog_module.extraction.network.training import train_network
+from dialog_module.extraction.network.training import NetworkTraining
 from dialog_module.units.labels import Labels
+from dialog_module.units.wording import Wording
 
 CITIES = "Paris", "Rome", "Oslo", "Lima", "Cairo"
 WISHES = "I'd like a {} in {}", "please find me a {} in {}", "I'm looking for a {} near {}"
@@ -37,5 +38,11 @@ def booking_corpus():
 
 
 @pytest.fixture(scope="session")
+def vocabulary(booking_corpus):
+    return Wording(booking_corpus[0]).features.vocabulary
+
+
+@pytest.fixture(scope="session")
 def network_weights(booking_corpus):
-    return train_network(*booking_corpus)
+    train, dev, labels = booking_corpus
+    return NetworkTraining(train, labels, Wording(train)).train(dev)

@@ -8,7 +8,7 @@ import pytest
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.extraction.network.model import Network, NetworkWeights
-from dialog_module.extraction.network.training import train_network
+from dialog_module.extraction.network.training import NetworkTraining
 from dialog_module.extraction.ngram.model import Ngram
 from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.training import train_ngram
@@ -16,11 +16,18 @@ from dialog_module.extraction.ngram.weights import NgramWeights
 from dialog_module.model import codec
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
+from dialog_module.units.wording import Wording
 from dialog_module.units.words import words
 
+
+def trained_network(train, dev, labels):
+    training = NetworkTraining(train, labels, Wording(train))
+    return training.network(training.train(dev))
+
+
 METHODS = {
-    "network": (Network, NetworkWeights, train_network),
-    "ngram": (Ngram, NgramWeights, lambda *corpus: train_ngram(*corpus, NgramOptions())),
+    "network": (NetworkWeights, trained_network),
+    "ngram": (NgramWeights, lambda train, dev, labels: Ngram(train_ngram(train, dev, labels, NgramOptions()), labels)),
 }
 
 
@@ -36,12 +43,17 @@ def labels(booking_corpus):
 
 @pytest.fixture(scope="module")
 def weights(method, booking_corpus, network_weights):
-    return network_weights if method == "network" else METHODS[method][2](*booking_corpus)
+    return network_weights if method == "network" else train_ngram(*booking_corpus, NgramOptions())
 
 
 @pytest.fixture(scope="module")
-def extractor(method, weights, labels):
-    return METHODS[method][0](weights, labels)
+def runtime(method, vocabulary):
+    return (lambda weights, labels: Network(weights, labels, vocabulary)) if method == "network" else Ngram
+
+
+@pytest.fixture(scope="module")
+def extractor(runtime, weights, labels):
+    return runtime(weights, labels)
 
 
 def heard(text, **fields):
@@ -134,16 +146,16 @@ def test_nonsense_is_uncertain_and_leaves_the_state(extractor, text):
     assert after.states == before.states
 
 
-def test_stored_weights_read_alike(method, weights, labels, extractor):
-    runtime, kind, _ = METHODS[method]
+def test_stored_weights_read_alike(method, runtime, weights, labels, extractor):
+    kind, _ = METHODS[method]
     loaded = runtime(codec.decode(codec.encode(weights), kind), labels)
     assert np.array_equal(read(loaded, *assorted(20)).pairs, read(extractor, *assorted(20)).pairs)
 
 
-def test_weights_for_other_labels_are_refused(method, weights, labels):
+def test_weights_for_other_labels_are_refused(runtime, weights, labels):
     more = Labels((*labels.acts, "sing"), (*labels.pairs, ("sing", "")), labels.roles)
     with pytest.raises(ValueError, match="labels"):
-        METHODS[method][0](weights, more)
+        runtime(weights, more)
 
 
 def test_a_few_phrases_in_any_script_are_enough(method):
@@ -153,8 +165,7 @@ def test_a_few_phrases_in_any_script_are_enough(method):
     }
     train = [Dialogue(text, [Unit("", text, act)]) for act, texts in phrases.items() for text in texts]
     labels = Labels.of(train)
-    runtime, _, fit = METHODS[method]
-    extractor = runtime(fit(train, [], labels), labels)
+    extractor = METHODS[method][1](train, [], labels)
     said = ["部屋はいくら", unicodedata.normalize("NFD", "GRÜSSE!"), "कीमत", "おはよう", "Was kostet es?", "नमस्ते"]
     state, acts = extractor.start, []
     for text in said:

@@ -4,14 +4,12 @@ from msgspec.structs import replace
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.extraction.network import training
-from dialog_module.extraction.network.calibration import sharpen
 from dialog_module.extraction.network.model import Network
-from dialog_module.extraction.network.phrases import Phrases
-from dialog_module.extraction.network.training import train_network
-from dialog_module.extraction.network.vocabulary import choose_vocabulary
+from dialog_module.extraction.network.training import NetworkTraining
 from dialog_module.model import codec
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
+from dialog_module.units.wording import Wording
 from dialog_module.units.words import words
 
 AGENT, CUSTOMER = 0, 1
@@ -32,9 +30,9 @@ def labels(booking_corpus):
 
 
 @pytest.fixture(scope="module")
-def listen(network_weights, labels):
+def listen(network_weights, labels, vocabulary):
     """The readings of a dialogue's last unit."""
-    network = Network(network_weights, labels)
+    network = Network(network_weights, labels, vocabulary)
 
     def last(*units):
         states = [network.start]
@@ -47,7 +45,7 @@ def listen(network_weights, labels):
 
 
 @pytest.mark.parametrize(("question", "answer"), [(OFFER, "accept"), (VERIFY, "affirm")])
-def test_the_question_decides_what_is_foreseen_and_what_yes_means(listen, labels, question, answer):
+def test_the_question_decides_what_is_predicted_and_what_yes_means(listen, labels, question, answer):
     assert labels.acts[listen(WISH, question).next_acts.argmax()] == answer
     assert labels.pairs[listen(WISH, question, YES).pairs.argmax()] == (answer, "")
 
@@ -73,8 +71,8 @@ def test_deleted_punctuation_reads_like_the_written_form(listen):
     assert listen(*deleted).states == listen(WISH, OFFER).states
 
 
-def test_numbers_in_words_are_known_from_a_corpus_with_digits(network_weights):
-    assert {"four", "thirty"} <= set(network_weights.vocabulary.words)
+def test_numbers_in_words_are_known_from_a_corpus_with_digits(vocabulary):
+    assert {"four", "thirty"} <= set(vocabulary.words[: vocabulary.seen])
 
 
 @pytest.mark.parametrize("thing", ["hotel", "flight"])
@@ -87,46 +85,45 @@ def test_a_turn_in_pieces_is_read_as_a_whole(listen, labels):
     assert labels.pairs[listen(WISH, first, rest, YES).pairs.argmax()] == ("accept", "")
 
 
-def test_each_word_gets_the_longest_phrase_that_ends_there():
-    vocabulary = choose_vocabulary([heard("a b c")] * 3 + [heard("d")])
-    rows = Phrases(vocabulary).find([heard("d b c"), heard("a b z")]).rows[-1]
-    lengths = np.searchsorted(np.cumsum([1, len(vocabulary.words) - 1, len(vocabulary.keys[0])]), rows, "right")
-    # d | b | b c | b c END, then END a | END a b | unknown | END
-    assert lengths.tolist() == [1, 1, 2, 3, 2, 3, 0, 1]
+def test_a_word_that_the_corpus_lacks_is_read_by_its_pretrained_vector(listen, labels):
+    said = [heard(f"please find me a {thing}", CUSTOMER) for thing in ("motel", "airline")]
+    assert [labels.pairs[listen(unit).pairs.argmax()][1] for unit in said] == ["hotel", "flight"]
+
+
+def test_clear_words_prevail_over_what_the_history_expects(listen, labels):
+    found = listen(WISH, OFFER, heard("No thanks, goodbye.", CUSTOMER))
+    assert labels.pairs[found.pairs.argmax()] == ("bye", "")
+
+
+def test_a_partial_is_complete_only_once_the_sentence_is(listen):
+    [begun], [ended] = (listen(heard(text, CUSTOMER, partial=True)).turn_ends for text in ("I'd like a", WISH.text))
+    assert begun < 0.2 and ended > 0.7
 
 
 def test_a_joined_form_is_left_alone_where_it_is_the_commoner_word():
-    vocabulary = choose_vocabulary([heard("well, well, we'll see, I'm sure")])
-    assert vocabulary.joined == {"im": ("i", "m")}
-
-
-def test_overconfidence_is_scaled_away():
-    # Odds of 9 to 1 that come true 3 times in 4 need their square root.
-    fit = sharpen(np.tile([0.9, 0.1], (4000, 1)), np.tile([0, 0, 0, 1], 1000))
-    assert fit.sharpness == pytest.approx(0.5, abs=0.01)
+    wording = Wording([Dialogue("", [Unit("", "well, well, we'll see, I'm sure")])])
+    assert wording.features.vocabulary.aliases == {"im": ("i", "m")}
 
 
 def test_a_seed_repeats_training_and_odd_held_out_dialogues_do_no_harm(monkeypatch):
     monkeypatch.setattr(training, "USUAL_ROUNDS", 1)
-    train = [Dialogue("1", [Unit("a", "hello", "greet"), Unit("b", "", None), Unit("a", "bye now", "bye")])]
+    train = [Dialogue("1", [Unit("a", "hola", "greet"), Unit("b", "", None), Unit("a", "ciao now", "bye")])]
     dev = [Dialogue("2", [Unit("c", "la la", "sing")]), Dialogue("3", [])]
-    first, again, other = (codec.encode(train_network(train, dev, Labels.of(train), seed)) for seed in (1, 1, 2))
+    trainings = (NetworkTraining(train, Labels.of(train), Wording(train), seed) for seed in (1, 1, 2))
+    first, again, other = (codec.encode(one.train(dev)) for one in trainings)
     assert first == again != other
 
 
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda w: replace(w, rows=w.rows[:-1]),
-        lambda w: replace(w, rows=w.rows * np.nan),
-        lambda w: replace(w, layers=w.layers[:-1]),
-        lambda w: replace(w, layers=(w.layers[0].T, *w.layers[1:])),
-        lambda w: replace(w, pair_sharpness=float("nan")),
-        lambda w: replace(w, uncertain_above=float("nan")),
-        lambda w: replace(w, vocabulary=replace(w.vocabulary, words=w.vocabulary.words[::-1])),
-        lambda w: replace(w, vocabulary=replace(w.vocabulary, keys=tuple(k + 2**40 for k in w.vocabulary.keys))),
+        lambda p: replace(p, table=p.table[:-1]),
+        lambda p: replace(p, table=p.table * np.nan),
+        lambda p: replace(p, scale=p.scale * np.nan),
+        lambda p: replace(p, layers=p.layers | {"input": p.layers["input"].T}),
+        lambda p: replace(p, layers=p.layers | {"partial_head": p.layers["partial_head"][1:]}),
     ],
 )
-def test_inconsistent_weights_are_refused(network_weights, labels, damage):
-    with pytest.raises(ValueError, match="the network's"):
-        Network(damage(network_weights), labels)
+def test_inconsistent_weights_are_refused(network_weights, labels, vocabulary, damage):
+    with pytest.raises(ValueError, match=r"network's|shapes"):
+        Network(replace(network_weights, parameters=damage(network_weights.parameters)), labels, vocabulary)

@@ -44,7 +44,7 @@ def test_saving_over_an_edited_flow_keeps_the_edit(scheduling, folder):
         (lambda data: data[:-9], "cut short"),
         (lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:], "damaged"),
         (lambda data: b"\x80\x04cos\nsystem\n", "not a model's weights"),
-        (lambda data: data.replace(b"model 1\n", b"model 2\n", 1), "format 2"),
+        (lambda data: MAGIC + b"99\n" + data.partition(b"\n")[2], "format 99"),
         (lambda data: MAGIC + b"1\n" + zlib.compress(b"\x80"), "damaged"),
     ],
 )
