@@ -62,7 +62,10 @@ Part = tuple[str | None, frozenset[str]]
 
 
 class FlowDefinition(Struct, frozen=True, dict=True):
-    """`bystanders` are roles whose units never move the flow. `phases` lists the states of each phase."""
+    """`bystanders` are roles whose units never move the flow. `phases` lists the states of each phase.
+
+    `descriptions` says in one line what an act means.
+    """
 
     start: str
     states: tuple[str, ...]
@@ -76,6 +79,7 @@ class FlowDefinition(Struct, frozen=True, dict=True):
     alerts: tuple[Rule, ...] = ()
     examples: dict[str, list[str]] = {}
     words: dict[str, list[str]] = {}
+    descriptions: dict[str, str] = {}
 
     @cached_property
     def deviations(self) -> frozenset[str]:
@@ -114,6 +118,7 @@ class FlowDefinition(Struct, frozen=True, dict=True):
         for transition in self.transitions:
             yield ("states", transition.source), transition.act
         lists: list[tuple[tuple[str, ...], Collection[str]]] = [(("anywhere",), self.anywhere)]
+        lists.append((("acts",), self.descriptions))
         for table, exchanges in (("clarifications", self.clarifications), ("exchanges", self.exchanges)):
             lists += [((table, name), exchange.open + exchange.reply) for name, exchange in exchanges.items()]
         lists += [(("alerts", rule.name), rule.acts + rule.before) for rule in self.alerts]

@@ -13,7 +13,7 @@ from dialog_module.protocol.limits import NAME_CHARACTERS
 from dialog_module.units.labels import Labels
 
 _LISTS = ("final", "anywhere", "bystanders")
-_KEYS = ("start", *_LISTS, "states", "clarifications", "phases", "exchanges", "alerts", "examples", "words")
+_KEYS = ("start", *_LISTS, "states", "clarifications", "phases", "exchanges", "alerts", "examples", "words", "acts")
 _MESSAGES = {
     "resets": "The dialogue keeps leaving the flow.",
     "loop": "The dialogue is going in circles.",
@@ -58,6 +58,7 @@ def _definition(document: dict[str, Any]) -> FlowDefinition:
         alerts=tuple(_rule(name, table) for name, table in tables["alerts"].items()),
         examples={act: list(_texts(phrases, "examples", act)) for act, phrases in tables["examples"].items()},
         words={name: list(_texts(values, "words", name)) for name, values in tables["words"].items()},
+        descriptions={act: _text(text, "acts", act) for act, text in tables["acts"].items()},
     )
 
 
@@ -138,6 +139,7 @@ def format_flow(definition: FlowDefinition) -> str:
         settings = {name: getattr(rule, name) for name in ("when", *SETTINGS[rule.when], "message")}
         blocks.append(_block(settings, "alerts", rule.name))
     blocks += (_block(definition.examples, "examples"), _block(definition.words, "words"))
+    blocks.append(_block(definition.descriptions, "acts"))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
