@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where to serve (default: %(default)s); off loopback the page needs a token, which is taken from"
         " DIALOG_MODULE_MONITOR_TOKEN or else made and printed",
     )
+    add("--journal", type=Path, metavar="DIR", help="the running node's journal (default: the one that it names)")
     add("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
     connection.add_arguments(parser, "input", "output", "control")
     playing.add_arguments(parser)
@@ -44,20 +45,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not args.recording and (args.model or args.date):
         raise InputError("--model and --date are for a recording; a running node has its own")
+    if args.recording and args.journal:
+        raise InputError("--journal is for a running node; name either it or a recording")
     from dialog_module.monitor.guard import choose_token
-    from dialog_module.monitor.live import Live
-    from dialog_module.monitor.recorded import Recorded
+    from dialog_module.monitor.monitor import LiveMonitor, Monitor
+    from dialog_module.monitor.node import NodeLink
     from dialog_module.monitor.server import listen, serving
 
-    async def serve(source: Live | Recorded) -> None:
+    async def serve(monitor: Monitor) -> None:
         stop = connection.stop_signal()
+        tasks: list[asyncio.Task[object]] = [asyncio.create_task(stop.wait()), asyncio.create_task(monitor.follow())]
         if args.until_stdin_closes:
             asyncio.get_running_loop().add_reader(sys.stdin, stop.set)  # the node writes nothing, so this is its end
-        async with serving(source, listener, token) as url:
-            tasks: list[asyncio.Task[object]] = [asyncio.create_task(stop.wait())]
-            if isinstance(source, Live):
-                os.nice(NICENESS)
-                tasks.append(asyncio.create_task(source.follow()))
+        async with serving(monitor, listener, token) as url:
+            os.nice(NICENESS)
             print(f"Monitor: {url}", flush=True)
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
@@ -66,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
     token = choose_token(args.listen[0], os.environ)
     with listen(*args.listen) as listener:
         if args.recording:
-            asyncio.run(serve(Recorded(playing.recording_from(args, args.recording))))
+            asyncio.run(serve(Monitor.of(playing.recording_from(args, args.recording))))
         else:
-            asyncio.run(serve(Live(args.output, connection.key_from(args), connection.control_from(args))))
+            node = NodeLink(args.output, connection.key_from(args), *connection.control_from(args))
+            asyncio.run(serve(LiveMonitor(node, args.journal, attached=args.until_stdin_closes)))

@@ -41,8 +41,10 @@ class Stream:
         if not speech.final:
             self._hear_partial(session, speech)
             return
-        if session.partials:
-            session.partials = tuple(w for w in session.partials if not _same_utterance(w.speech, speech))
+        if partials := session.partials:
+            session.partials = tuple(w for w in partials if not _same_utterance(w.speech, speech))
+            if len(session.partials) < len(partials) and not _digest(speech):  # no unit will take their place
+                self._batch.add_partial(session, _whole(speech))
         if speech.start is not None and not speech.segmented and self._settings.reorder:
             self._hold(session, speech, speech.start)
             return

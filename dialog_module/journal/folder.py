@@ -3,6 +3,7 @@
 000001.log ...   entries; each file opens with a snapshot, so older ones can be removed
 checkpoint       a later snapshot, and its place in the newest file
 models/HASH/     every model that a session used
+index/           what the monitor has derived from the entries; it goes whenever any of them go
 lock             held by the one process that may write
 """
 
@@ -44,6 +45,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checkpoint = path / "checkpoint"
+        self.index = path / "index"
         self._models: dict[str, Model] = {}
 
     def logs(self) -> list[Path]:
@@ -57,6 +59,10 @@ class Folder:
                 if not isinstance(entry, Snapshot) or previous != int(log.stem) - 1:
                     yield entry
             previous = int(log.stem)
+
+    def drop_index(self) -> None:
+        for path in sorted(self.index.glob("*"), reverse=True):  # a database goes after its write-ahead log
+            path.unlink(missing_ok=True)
 
     def lock(self) -> BinaryIO:
         """The lock lasts until the file is closed or the process ends, however it ends."""

@@ -51,6 +51,7 @@ def erase(folder: Folder, chosen: Choice) -> None:
     """Rewrite every file without them. No node may be using the journal."""
     with folder.lock():
         folder.checkpoint.unlink(missing_ok=True)
+        folder.drop_index()
         for draft in folder.path.glob("*.new"):
             draft.unlink()
         for log in folder.logs():
@@ -58,3 +59,4 @@ def erase(folder: Folder, chosen: Choice) -> None:
             entries = (entry for entry, _ in read_entries(log))
             write_records(log, map(encode, only(entries, lambda session, owner: not chosen(session, owner))))
             os.utime(log, (recorded.st_atime, recorded.st_mtime))  # retention goes by this time
+        folder.drop_index()  # a running monitor has begun another meanwhile

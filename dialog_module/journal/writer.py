@@ -100,6 +100,7 @@ class Journal:
         if self._keep_days is not None:
             for path in self.folder.logs()[:-1]:
                 if path.stat().st_mtime < now - self._keep_days * DAY:
+                    self.folder.drop_index()
                     path.unlink()
 
     def close(self) -> None:

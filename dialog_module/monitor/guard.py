@@ -17,7 +17,7 @@ from dialog_module.errors import InputError
 from dialog_module.protocol.endpoints import is_loopback
 
 TOKEN_VARIABLE = "DIALOG_MODULE_MONITOR_TOKEN"
-SHORTEST_TOKEN = 16
+MIN_TOKEN_CHARACTERS = 16
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none';"
@@ -39,8 +39,8 @@ class Token(NamedTuple):
 
 def choose_token(host: str, environment: Mapping[str, str]) -> Token | None:
     if given := environment.get(TOKEN_VARIABLE, "").strip():
-        if len(given) < SHORTEST_TOKEN:
-            raise InputError(f"{TOKEN_VARIABLE}: a token needs at least {SHORTEST_TOKEN} characters")
+        if len(given) < MIN_TOKEN_CHARACTERS:
+            raise InputError(f"{TOKEN_VARIABLE}: a token needs at least {MIN_TOKEN_CHARACTERS} characters")
         return Token(given, generated=False)
     return None if is_loopback(host) else Token(secrets.token_urlsafe(24), generated=True)
 
@@ -64,11 +64,12 @@ def guard(token: Token | None, port: int) -> Middleware:
             text = "This monitor needs its token: add ?token=TOKEN to the address.\n"
             raise web.HTTPUnauthorized(text=text, headers={"WWW-Authenticate": "Bearer"})
         response = await handler(request)
-        response.set_cookie(cookie, digest, httponly=True, samesite="Strict")
+        response.set_cookie(cookie, digest, httponly=True, samesite="Lax")  # so that links from other sites work
         return response
 
     return check
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    """A `+` that is pasted into an address arrives as a space, so the two count as one."""
+    return hashlib.sha256(text.replace("+", " ").encode(errors="replace")).hexdigest()

@@ -7,6 +7,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from aiohttp import web
@@ -15,11 +16,12 @@ from prometheus_client.exposition import choose_encoder
 
 from dialog_module.errors import InputError
 from dialog_module.monitor.guard import HEADERS, Token, guard
-from dialog_module.monitor.live import Live
 from dialog_module.monitor.metrics import Metrics
-from dialog_module.monitor.recorded import Recorded
-from dialog_module.monitor.views import Query
+from dialog_module.monitor.monitor import Monitor
+from dialog_module.monitor.search import Search, as_csv
+from dialog_module.monitor.transcript import Place
 
+T = TypeVar("T", Search, Place)
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -33,10 +35,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serving(source: Live | Recorded, listener: socket.socket, token: Token | None) -> AsyncIterator[str]:
+async def serving(monitor: Monitor, listener: socket.socket, token: Token | None) -> AsyncIterator[str]:
     """Gives the page's URL."""
     host, port = listener.getsockname()[:2]
-    runner = web.AppRunner(_application(source, token, port), access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(_application(monitor, token, port), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
@@ -46,10 +48,10 @@ async def serving(source: Live | Recorded, listener: socket.socket, token: Token
         await runner.cleanup()
 
 
-def _application(source: Live | Recorded, token: Token | None, port: int) -> web.Application:
+def _application(monitor: Monitor, token: Token | None, port: int) -> web.Application:
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in TYPES}
     registry = CollectorRegistry()
-    registry.register(Metrics(source))
+    registry.register(Metrics(monitor))
 
     async def file(request: web.Request) -> web.Response:
         if (path := files.get(request.match_info.get("name", "index.html"))) is None:
@@ -57,12 +59,12 @@ def _application(source: Live | Recorded, token: Token | None, port: int) -> web
         return web.Response(body=path.read_bytes(), content_type=TYPES[path.suffix], charset="utf-8")
 
     async def view(request: web.Request) -> web.Response:
-        fields = dict(request.query)
-        try:
-            query = msgspec.convert(fields, Query, strict=False)
-        except msgspec.ValidationError as error:
-            raise web.HTTPBadRequest(text=f"{error}\n") from None
-        return web.Response(body=msgspec.json.encode(source.view(query)), content_type="application/json")
+        shown = monitor.view(_query(request, Search), _query(request, Place))
+        return web.Response(body=msgspec.json.encode(shown), content_type="application/json")
+
+    async def table(request: web.Request) -> web.Response:
+        text = as_csv(monitor.history.store, _query(request, Search))
+        return web.Response(body=text.encode("utf-8-sig"), content_type="text/csv")  # the mark tells Excel
 
     async def metrics(request: web.Request) -> web.Response:
         encode, kind = choose_encoder(request.headers.get("Accept", ""))
@@ -73,7 +75,16 @@ def _application(source: Live | Recorded, token: Token | None, port: int) -> web
 
     application = web.Application(middlewares=[guard(token, port)])
     application.on_response_prepare.append(protect)
-    application.add_routes(
-        [web.get("/", file), web.get("/view", view), web.get("/metrics", metrics), web.get("/{name}", file)]
-    )
+    for path, handler in {"": file, "view": view, "sessions.csv": table, "metrics": metrics, "{name}": file}.items():
+        application.router.add_get(f"/{path}", handler)
     return application
+
+
+def _query(request: web.Request, kind: type[T]) -> T:
+    """A field that holds a tuple may be given several times."""
+    lists = {field.name for field in msgspec.structs.fields(kind) if field.default == ()}
+    fields = {name: request.query.getall(name) if name in lists else value for name, value in request.query.items()}
+    try:
+        return msgspec.convert(fields, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise web.HTTPBadRequest(text=f"{error}\n") from None

@@ -44,10 +44,10 @@ async def answer(node: Node, request: control.AnyRequest) -> control.AnyReply:
 
 
 def _status(node: Node) -> control.Status:
-    state = node.engine.state
+    state, journal = node.engine.state, node.options.journal and str(Path(node.options.journal).resolve())
     return control.Status(
         VERSION, node.inbox.endpoint, node.outbox.endpoint, node.clock.now() - node.clock.started,
-        len(state.sessions), state.names, node.counters, node.options.journal,
+        len(state.sessions), state.names, node.counters, journal,
     )  # fmt: skip
 
 

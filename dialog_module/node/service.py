@@ -53,6 +53,7 @@ async def _monitor(address: str, node: Node, control: ControlServer) -> AsyncIte
     flags = ["--listen", address, "--input", node.inbox.endpoint, "--output", _reachable(node.outbox.endpoint)]
     flags += ["--control", _reachable(control.endpoint)] if options.control else []
     flags += ["--key", str(Path(options.keys) / NODE)] if options.keys else []
+    flags += [f"--journal={options.journal}"] if options.journal else []
     pipe, (command, env) = asyncio.subprocess.PIPE, python_module("dialog_module")
     process = await asyncio.create_subprocess_exec(
         *command, "monitor", "--until-stdin-closes", *flags, stdin=pipe, stdout=pipe, env=env, start_new_session=True

@@ -1,6 +1,7 @@
 // Builds and updates elements. Strings only ever become text nodes or attribute values: nothing is parsed as markup.
 
 const SVG = new Set(["svg", "g", "path", "rect", "text", "title", "defs", "marker", "circle"]);
+const CHOICES = { INPUT: ["value", "checked"], SELECT: ["value"] }; // once touched, these ignore their attributes
 
 /** `h("p.faint", {title: "…"}, children…)`. Attributes and children that are null or false are left out. */
 export function h(selector, ...content) {
@@ -15,7 +16,7 @@ export function h(selector, ...content) {
   return element;
 }
 
-/** Makes `parent` hold this content, keeping the nodes that it can, and so the focus, selection and scrolling. */
+/** Makes `parent` hold this content, keeping the nodes that it can, and so the focus, selection, scrolling and open menus. */
 export function update(parent, ...content) {
   const focused = document.activeElement;
   patch(parent, present(content).map((child) => (child instanceof Node ? child : new Text(child))));
@@ -46,7 +47,9 @@ function reshape(node, model) {
     node.data = model.data;
     return;
   }
-  for (const name of node.getAttributeNames()) if (!model.hasAttribute(name)) node.removeAttribute(name);
+  for (const name of node.getAttributeNames()) if (!model.hasAttribute(name) && name !== "open") node.removeAttribute(name);
   for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  const choices = (CHOICES[node.nodeName] ?? []).map((name) => [name, model[name]]);
   patch(node, [...model.childNodes]);
+  for (const [name, value] of choices) if (node[name] !== value) node[name] = value;
 }

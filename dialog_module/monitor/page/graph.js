@@ -5,41 +5,35 @@ import { HEIGHT, LONGEST_NAME, layout, route } from "./layout.js";
 import { card, empty } from "./parts.js";
 
 const KINDS = ["arc", "exit", "taken", "forced"];
-const MOST_STATES = 200;
 
-/** `chosen` is the state under the pointer or the focus, if there is one. */
-export function flow({ graph, lines, row }, chosen) {
+export const allowed = ({ arcs }, state) => arcs.filter(([source]) => source === state || source === "*");
+
+/** `chosen` is the state that is pointed at or was clicked, if there is one. */
+export function flow({ graph, moment, row }, chosen) {
   if (!graph) return card("flow", "Flow", null, empty("The node has not told its flow yet."));
-  if (graph.states.length > MOST_STATES) return card("flow", "Flow", null, empty(`More than ${MOST_STATES} states are too many to draw.`));
   const sheet = layout(graph);
-  const current = lines.at(-1)?.event.flow.state ?? (row.units ? null : graph.start);
+  const current = moment?.line.unit.event.flow.state ?? (row.units ? null : graph.start);
   const shown = sheet.places.has(chosen) ? chosen : current;
-  const moves = path(lines, graph).filter(({ from, to }) => sheet.places.has(from) && sheet.places.has(to));
-  const visited = new Set(moves.flatMap(({ from, to }) => [from, to]));
-  const exits = graph.arcs.filter(([source]) => source === shown || source === "*");
+  const moves = (moment?.path ?? []).filter(([from, to]) => sheet.places.has(from) && sheet.places.has(to));
+  const visited = new Set(moves.flatMap(([from, to]) => [from, to]));
+  const exits = allowed(graph, shown);
   const width = 2 * (sheet.half + sheet.side);
   const arc = (kind, source, target) => h(`path.${kind}`, { d: route(sheet, source, target, kind === "forced"), "marker-end": `url(#${kind})` });
-  const distinct = new Map(moves.map((move) => [JSON.stringify(move), move]));
   const stop = sheet.places.has(shown) ? shown : graph.start; // of the Tab key
   const drawing = h(
     "svg.graph",
-    { viewBox: `${-width / 2} 0 ${width} ${sheet.height}`, width, class: sheet.height > 560 && sheet.height < 800 && "tall", role: "group", "aria-label": "States" },
+    { viewBox: `${-width / 2} 0 ${width} ${sheet.height}`, width, role: "group", "aria-label": "States" },
     h("defs", KINDS.map(arrowhead)),
     h("g", sheet.bands.map((band) => phase(band, width))),
     h("g", graph.arcs.map(([source, target]) => arc("arc", source, target))),
     h("g", exits.map(([source, target]) => arc("exit", source, target))),
-    h("g", { class: chosen != null && "faded" }, [...distinct.values()].map(({ from, to, forced }) => arc(forced ? "forced" : "taken", from, to))),
+    h("g", { class: chosen != null && "faded" }, moves.map(([from, to, forced]) => arc(forced ? "forced" : "taken", from, to))),
     h("g", [...sheet.places].map(([name, { y }]) => {
       const marks = { current: name === current, visited: visited.has(name), final: graph.final.includes(name), chosen: name === chosen };
       return state(name, y, sheet.half, marks, name === stop);
     })),
   );
   return card("flow", "Flow", legend(), h("div.sheet", drawing), shown != null && ways(shown, exits, graph.anywhere));
-}
-
-function path(lines, { start }) {
-  const moving = lines.filter(({ event, origin }) => event.flow.verdict !== "deviation" && origin !== null);
-  return moving.map(({ event, origin }) => ({ from: origin || start, to: event.flow.state, forced: event.flow.verdict === "reset" }));
 }
 
 function arrowhead(kind) {
@@ -70,10 +64,10 @@ function legend() {
 
 function ways(name, exits, anywhere) {
   return h(
-    "div.ways",
+    "div.ways", { tabindex: 0, role: "group", "aria-label": "Allowed acts" },
     h("h4", "Allowed from ", h("b", name)),
     exits.length === 0 && empty("Nothing."),
-    h("ul", exits.map(([, target, acts]) => h("li", acts.join(", "), h("span", " → ", h("b", target))))),
+    h("ul", exits.map(([, target, acts]) => h("li", acts.join(", "), " ", h("span", "→ ", h("b", target))))),
     anywhere.length > 0 && h("p", `Anywhere: ${anywhere.join(", ")}`),
   );
 }

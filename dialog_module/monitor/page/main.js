@@ -1,60 +1,49 @@
-// Asks the server for the view, draws it, and asks again. The address's fragment says which session is open.
+// Asks the server for the view that the address names, draws it, and asks again.
 
-import { h, update } from "./dom.js";
+import * as address from "./address.js";
+import { update } from "./dom.js";
 import { listenToKeys } from "./keyboard.js";
 import { overview } from "./overview.js";
+import { title } from "./parts.js";
 import { Player } from "./player.js";
-import { centre, scrolledAway, scrollToEnd } from "./scrolling.js";
+import { blocksInSight, keepingPlace } from "./scrolling.js";
 import { session, unknown } from "./session.js";
 import { sessions } from "./sessions.js";
+import { showStatus } from "./status.js";
+import { table } from "./table.js";
 
-const [PLAYING_MS, LIVE_MS, IDLE_MS, PATIENCE_MS] = [120, 400, 2000, 15000];
-const STATUSES = {
-  live: ["Live", ""],
-  recording: ["Recording", ""],
-  "no-control": ["Live", "The node's control socket does not answer, so flows, plans and earlier units are missing. Check the monitor's --input or --control."],
-  "no-node": ["No node", "No node is connected. The page carries on by itself once there is one."],
-  "no-monitor": ["Offline", "The monitor does not answer, so this page is out of date. It keeps trying."],
-  401: ["Locked", "The monitor's token has changed. Open the address that it printed."],
-  400: ["Paused", "This address names no session that could exist. Press Esc to go back."],
-};
+const [LIVE_MS, IDLE_MS, LATE_MS, PATIENCE_MS] = [400, 2000, 4000, 60000];
+const REST = 3; // times as long as the server took, so that a costly search leaves it time to read
 
 const main = document.querySelector("main");
 const search = document.getElementById("search");
-const player = new Player(hurry);
+const player = new Player();
+const states = { pointed: null, pinned: null };
+const waiting = [];
 let view = null;
+let asked = null;
 let drawn = "";
-let chosenState = null;
 let wake = null;
-let hurried = false;
 
-function hurry() {
-  hurried = true;
+const request = () => [address.query(), ...blocksInSight().map((block) => `blocks=${block}`)].join("&");
+const hurry = () => request() !== asked && wake?.();
+
+/** Runs an action that depends on the view, once the view is that of the address. */
+function whenDrawn(action) {
+  waiting.push(action);
   wake?.();
 }
 
-function address() {
-  const fields = [...new URLSearchParams(location.hash.slice(1))];
-  return Object.fromEntries(fields.filter(([name]) => ["session", "number", "before"].includes(name)));
-}
-
-function showStatus(status) {
-  const [name, notice] = STATUSES[status] ?? STATUSES["no-monitor"];
-  update(document.getElementById("status"), h("b", { class: status }, name), view && h("span", view.source));
-  update(document.getElementById("notice"), notice);
-}
-
 function draw() {
-  const { session: name } = address();
+  const name = address.get("session");
   const { detail, overview: { alerted } } = view;
-  const left = new Set([...main.querySelectorAll(".scroll")].filter(scrolledAway));
   const arrived = document.body.classList.contains("opened") !== Boolean(name);
-  document.title = `${alerted ? `(${alerted}) ` : ""}${name ? `${name} · ` : ""}Dialogue monitor`;
+  document.title = `${alerted ? `(${alerted}) ` : ""}${name ? `${detail ? title(detail.row) : name} · ` : ""}Dialogue monitor`;
   document.body.classList.toggle("opened", Boolean(name));
-  update(document.getElementById("sessions"), sessions(view, search.value));
-  update(main, detail ? session(detail, chosenState) : name ? unknown(name) : overview(view));
-  for (const box of main.querySelectorAll(".scroll")) if (!left.has(box)) scrollToEnd(box);
-  if (chosenState === null) centre(main.querySelector(".state.current"));
+  if (search.value !== (address.get("search") ?? "")) search.value = address.get("search") ?? "";
+  update(document.getElementById("sessions"), sessions(view));
+  const content = detail ? session(view, states.pointed ?? states.pinned) : name ? unknown(name, view) : address.get("view") ? table(view) : overview(view);
+  keepingPlace(() => update(main, content));
   if (arrived) {
     scrollTo(0, 0);
     if (!document.activeElement.getClientRects().length || document.activeElement === document.body) main.focus({ preventScroll: true });
@@ -62,44 +51,67 @@ function draw() {
 }
 
 async function refresh() {
-  const [hash, moment] = [location.hash, player.query()];
-  const query = new URLSearchParams({ ...address(), ...moment, search: search.value });
+  const fields = address.query();
+  const late = setTimeout(() => showStatus("late", view), LATE_MS);
   let text;
   try {
-    const response = await fetch(`view?${query}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
-    if (!response.ok) return showStatus(response.status);
+    const response = await fetch(`view?${asked}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (!response.ok) return showStatus(response.status, view);
     text = await response.text();
   } catch {
-    return showStatus("no-monitor");
+    return showStatus("offline", view);
+  } finally {
+    clearTimeout(late);
   }
-  if (hash !== location.hash) return;
+  if (fields !== address.query()) return;
+  const before = view?.detail?.moment?.line.unit.event;
   view = JSON.parse(text);
-  player.show(view.playback, moment);
-  showStatus(view.status);
-  if (hash + text !== drawn) draw();
-  drawn = hash + text;
+  const after = view.detail?.moment?.line.unit.event;
+  if (before?.session !== after?.session || (before?.unit !== after?.unit && address.get("unit") >= 0 && address.get("unit"))) states.pinned = null;
+  showStatus(view.status, view);
+  if (fields + text !== drawn) draw();
+  drawn = fields + text;
+  player.show(view);
+  while (waiting.length && fields === address.query()) waiting.shift()();
 }
 
-function choose(state) {
-  if (state === chosenState) return;
-  chosenState = state;
+function choose(how, element) {
+  const state = element?.closest(".state")?.dataset.key ?? null;
+  if (state === states[how] || (how === "pinned" && element.closest(".ways"))) return;
+  states[how] = state;
   queueMicrotask(draw); // the focus also moves while the page is being drawn
 }
 
-const stateAt = (element) => element?.closest(".state")?.dataset.key ?? null;
-main.addEventListener("pointerover", ({ target }) => choose(stateAt(target)));
-main.addEventListener("focusin", ({ target }) => choose(stateAt(target)));
-main.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && choose(null));
-search.addEventListener("input", hurry);
-addEventListener("hashchange", hurry);
-document.addEventListener("visibilitychange", hurry);
-listenToKeys(search, player);
-history.replaceState(null, "", location.pathname + location.hash); // the token is in a cookie by now
+/** A control's name is its field in the address. Looking for something else starts again at the first match. */
+function adopt({ target }) {
+  const { name, type, value } = target;
+  if (!name) return;
+  const ticked = () => [...document.getElementsByName(name)].filter((box) => box.checked).map((box) => box.value);
+  const restart = name === "only" ? {} : target.closest(".finder") ? { unit: null } : { page: null };
+  if (target.checkValidity()) address.amend({ [name]: type === "checkbox" ? ticked() : value, ...restart });
+}
+
+function click({ target }) {
+  for (const menu of document.querySelectorAll("details[open]")) if (!menu.contains(target)) menu.open = false;
+  const unit = target.closest("[data-unit]")?.dataset.unit;
+  if (unit && getSelection().isCollapsed) player.seek(Number(unit));
+}
+
+main.addEventListener("pointerover", ({ target }) => choose("pointed", target));
+main.addEventListener("pointerleave", () => choose("pointed", null));
+main.addEventListener("focusin", ({ target }) => choose("pinned", target));
+main.addEventListener("scroll", hurry, true);
+document.addEventListener("input", adopt);
+document.addEventListener("click", click);
+document.addEventListener("visibilitychange", () => wake?.());
+address.listenToAddress(hurry);
+listenToKeys(search, player, whenDrawn);
 
 for (;;) {
-  hurried = false;
+  const started = performance.now();
+  asked = request();
   await refresh().catch(reportError);
-  if (hurried) continue;
-  const pause = player.playing ? PLAYING_MS : document.hidden || player.present ? IDLE_MS : LIVE_MS;
-  await new Promise((resolve) => setTimeout((wake = resolve), pause));
+  if (request() !== asked) continue;
+  const pause = document.hidden || view?.status === "recording" ? IDLE_MS : LIVE_MS;
+  await new Promise((resolve) => setTimeout((wake = resolve), Math.max(pause, Math.min(REST * (performance.now() - started), IDLE_MS))));
 }

@@ -1,75 +1,80 @@
-// The controls of a recording. The page holds the moment; the server only says how things stood then.
+// Moves the open session's moment, which the address holds.
 
-const LONGEST_WAIT = 3; // seconds of a silence that playing sits through
+import * as address from "./address.js";
+import { clock, number } from "./parts.js";
+
+const [USUAL_WAIT, LONGEST_WAIT] = [2, 3]; // seconds between units that have no times, and of a silence
 const element = (id) => document.getElementById(id);
 
-function clock(seconds) {
-  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
-  const two = (value) => String(value).padStart(2, "0");
-  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(rest)}`;
-}
-
 export class Player {
-  playing = false;
-  #shown = null; // the server's last word on the moment
-  #step = null; // the step wanted, until the server has shown it
-  #time = 0;
-  #ticked = 0;
-  #changed;
+  #moment = null;
+  #session = null;
+  #playing = false;
+  #timer = null;
 
-  constructor(changed) {
-    this.#changed = changed;
+  constructor() {
     element("play").onclick = () => this.toggle();
     element("back").onclick = () => this.move(-1);
     element("forward").onclick = () => this.move(1);
-    element("seek").oninput = ({ target }) => this.#seek(target.valueAsNumber);
+    element("latest").onclick = () => this.seek(address.LATEST);
+    element("seek").oninput = ({ target }) => this.seek(target.valueAsNumber);
   }
 
   get present() {
-    return this.#shown !== null;
+    return this.#moment !== null;
+  }
+
+  get #unit() {
+    const wanted = Number(address.get("unit") ?? address.LATEST);
+    return wanted === address.LATEST ? this.#moment.line.unit.event.unit : this.#within(wanted);
   }
 
   toggle() {
-    const { step, steps, time, start } = this.#shown;
-    this.playing = !this.playing;
-    if (this.playing && (this.#step ?? step) === steps) this.#step = 0;
-    [this.#time, this.#ticked] = [this.#step === 0 ? start : time, performance.now()];
-    this.#changed();
+    const start = this.#unit === this.#moment.last ? this.#moment.first : this.#unit;
+    this.seek(start, !this.#playing);
+    this.#wait();
   }
 
-  move(steps) {
-    this.playing = false;
-    this.#seek((this.#step ?? this.#shown.step) + steps);
+  move(units) {
+    this.seek(this.#within(this.#unit + units));
   }
 
-  /** The part of a request that says which moment is wanted. */
-  query() {
-    if (!this.#shown) return {};
-    if (this.#step !== null) return { step: this.#step };
-    if (!this.playing) return { at: this.#shown.at };
-    const now = performance.now();
-    const passed = Math.min((now - this.#ticked) / 1e3, 1) * element("speed").value;
-    [this.#time, this.#ticked] = [Math.max(this.#time, this.#shown.next_time - LONGEST_WAIT) + passed, now];
-    return { time: this.#time };
+  seek(unit, playing = false) {
+    this.#play(playing);
+    address.amend({ unit });
   }
 
-  /** Takes the answer to the request that had `query`. */
-  show(playback, query) {
-    this.#shown = playback;
-    element("player").hidden = !playback;
-    if (!playback) return;
-    const { step, steps, time, start, end } = playback;
-    if (query.step === this.#step) [this.#step, this.#time] = [null, time];
-    if (step === steps && this.#step === null) this.playing = false;
-    element("play").textContent = this.playing ? "Pause" : "Play";
-    element("seek").max = steps;
-    element("seek").value = this.#step ?? step;
-    element("clock").textContent = `${clock(time - start)} / ${clock(end - start)}`;
-    element("seek").ariaValueText = `step ${step} of ${steps}, at ${clock(time - start)}`;
+  show({ detail, wall_clock, now }) {
+    const session = detail && `${detail.row.number} ${detail.row.session}`;
+    this.#moment = detail?.moment ?? null;
+    element("player").hidden = !this.#moment;
+    if (!this.#moment || session !== this.#session || this.#unit === this.#moment.last) this.#play(false);
+    this.#session = session;
+    if (!this.#moment) return;
+    const { first, last, line: { unit: { event, time } } } = this.#moment;
+    const place = time === null ? `unit ${number(event.unit)} / ${number(last)}` : `${clock(time, wall_clock)} / ${clock(detail.end, wall_clock)}`;
+    Object.assign(element("seek"), { min: first, max: last, value: event.unit, ariaValueText: place });
+    element("clock").textContent = place;
+    element("latest").hidden = now === null || Boolean(detail.row.closed);
+    element("latest").disabled = event.unit === last && Number(address.get("unit") ?? address.LATEST) === address.LATEST;
+    this.#wait();
   }
 
-  #seek(step) {
-    this.#step = Math.max(0, Math.min(step, this.#shown.steps));
-    this.#changed();
+  #within(unit) {
+    return Math.max(this.#moment.first, Math.min(unit, this.#moment.last));
+  }
+
+  #play(playing) {
+    clearTimeout(this.#timer);
+    [this.#playing, this.#timer] = [playing, null];
+    element("play").textContent = playing ? "Pause" : "Play";
+  }
+
+  /** For the next unit, once the present one is shown. */
+  #wait() {
+    const { line: { unit: { event, time } }, next_time } = this.#moment;
+    if (!this.#playing || this.#timer !== null || event.unit !== this.#unit) return;
+    const seconds = time === null || next_time === null ? USUAL_WAIT : Math.min(next_time - time, LONGEST_WAIT);
+    this.#timer = setTimeout(() => this.seek(event.unit + 1, true), (1e3 * seconds) / element("speed").value);
   }
 }

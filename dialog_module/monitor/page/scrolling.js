@@ -1,19 +1,44 @@
-// Keeps the latest unit and the current state in sight, without fighting a reader who scrolls.
+// Keeps the moment in sight without fighting a reader who scrolls, and says which blocks of a transcript are wanted.
 
-const SLACK = 40; // pixels
-const ends = new WeakMap();
-let centred = null;
+import * as address from "./address.js";
 
-export const scrolledAway = (box) => box.scrollTop < Math.min(ends.get(box), box.scrollHeight - box.clientHeight) - SLACK;
+const one = (selector) => document.querySelector(selector);
+const top = (element) => element.getBoundingClientRect().top;
+const shown = new WeakMap(); // what was last brought into sight in each box
 
-export function scrollToEnd(box) {
-  box.scrollTop = box.scrollHeight;
-  ends.set(box, box.scrollTop);
+function inSight(element, box, margin = 0) {
+  const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
+  return inner.bottom > outer.top - margin && inner.top < outer.bottom + margin;
 }
 
-export function centre(state) {
-  if (!state || state === centred) return;
-  const sheet = state.closest(".sheet");
-  sheet.scrollTop += state.getBoundingClientRect().top - sheet.getBoundingClientRect().top - sheet.clientHeight / 2;
-  centred = state;
+export function blocksInSight() {
+  const box = one(".transcript .scroll");
+  return box ? [...box.querySelectorAll(".block")].filter((block) => inSight(block, box, box.clientHeight)).map((block) => block.dataset.key) : [];
+}
+
+/** Blocks change their height as they are filled, so the first unit in sight is held where it was. */
+export function keepingPlace(redraw) {
+  const old = one(".transcript .scroll");
+  const anchor = old && [...old.querySelectorAll(".unit")].find((unit) => inSight(unit, old));
+  const before = anchor && top(anchor) - top(old);
+  const atEnd = old && old.scrollHeight - old.scrollTop - old.clientHeight < 40;
+  redraw();
+  const box = one(".transcript .scroll");
+  if (!box) return;
+  if (anchor?.isConnected) box.scrollTop += top(anchor) - top(box) - before;
+  const current = one(".unit[aria-current]");
+  const following = [null, String(address.LATEST)].includes(address.get("unit")) && box.dataset.latest === "true";
+  if (following && (atEnd || shown.get(box) !== address.query())) box.scrollTop = box.scrollHeight;
+  if (following) shown.set(box, address.query());
+  else reveal(box, current, `${current?.dataset.unit} ${address.query()}`);
+  reveal(one(".sheet"), one(".state.current"), one(".state.current"));
+  reveal(one(".plan .scroll"), [...document.querySelectorAll(".leaf")].at(-1), current?.dataset.unit);
+}
+
+/** Brings an element to the middle of its box, once for each `reason`, unless all of it is in sight. */
+function reveal(box, element, reason) {
+  if (!box || !element || shown.get(box) === reason) return;
+  shown.set(box, reason);
+  const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - Math.max(0, outer.height - inner.height) / 2;
 }
