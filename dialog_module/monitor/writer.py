@@ -127,8 +127,9 @@ class StoreWriter:
             self.store.run("INSERT OR IGNORE INTO doubts VALUES (?, ?, ?)", session.id, event.unit, encode(event))
 
     def _alert(self, session: Session, event: Alert, _: object) -> None:
-        row = session.id, event.unit, event.name, event.message, session.speeches
-        self.store.run("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?)", *row)
+        if (event.unit or 0) >= session.units - 1:  # else it comes a second time
+            row = session.id, event.unit, event.name, event.message, session.speeches
+            self.store.run("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?)", *row)
 
     def _summarise(self, session: Session, event: Summary, time: float | None) -> None:
         self._reach(session, event.counts.units)

@@ -1,42 +1,21 @@
-"""The page in a browser, against real processes. Acts are given with the speech, so that no model's guess matters."""
+"""The page in a browser, following real nodes."""
 
-import datetime
-import json
+import asyncio
 
 import pytest
 
-from dialog_module.node.client import Client
-from dialog_module.protocol.messages import Argument, Close, Correct, Open, Speech
+from dialog_module.monitor.guard import Token
+from dialog_module.protocol.messages import Argument, Close, Correct, Speech
+from tests.monitor.talk import agreement, refusals, said, tell, write_messages
 
 expect = pytest.importorskip("playwright.async_api", reason="Playwright is not installed: pip install '.[test]'").expect
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script> &amp; <b>bold</b>'
-MONDAY = datetime.date(2026, 3, 2)
-
-
-def said(session, speaker, text, act, *arguments):
-    return Speech(session, speaker, text, segmented=True, act=act, arguments=arguments)
-
-
-def agreement(session):
-    return [
-        Open(session, date=MONDAY),
-        said(session, "a", "hello", "greeting"),
-        said(session, "a", "🙂 how about tomorrow then", "suggestion", Argument("date", "tomorrow", (12, 20))),
-        said(session, "b", "let me see", "deliberation"),
-        said(session, "b", "fine", "accept"),
-    ]
-
-
-async def tell(node, *messages):
-    async with Client(node.input, node.output, timeout=60) as client:
-        for message in messages:
-            await client.send(message)
 
 
 async def test_a_live_session_shows_as_it_goes(monitored, page):
-    node = monitored
+    node = monitored()
     await page.goto(node.url)
     await expect(page.locator("#status b")).to_have_text("Live")
     await tell(node, *agreement("one")[:3])
@@ -45,7 +24,8 @@ async def test_a_live_session_shows_as_it_goes(monitored, page):
 
     await page.locator(".row").click()
     await expect(page.locator(".unit .act")).to_have_text(["greeting", "suggestion"])
-    await expect(page.locator("mark")).to_have_text(["tomorrow"])
+    await expect(page.locator(".argument")).to_have_text(["tomorrow"])
+    await expect(page.locator(".normals")).to_have_text("date = 2026-03-03")
     await expect(page.locator(".state.current text")).to_have_text("proposed")
     await expect(page.locator(".next li")).to_have_count(3)
     await expect(page.locator(".agreed")).to_contain_text("proposed date 2026-03-03")
@@ -58,6 +38,9 @@ async def test_a_live_session_shows_as_it_goes(monitored, page):
     await expect(page.locator(".agreed dd")).to_have_text("2026-03-03")
     await expect(page.locator(".plan .exchange h4")).to_have_text(["greeting", "proposal"])
 
+    await tell(node, Speech("one", "a", ""))
+    await expect(page.locator(".partial")).to_have_count(0)
+
     await tell(node, *agreement("two"), Correct("two", "reject"))
     await page.locator(".row", has_text="two").click()
     await expect(page.locator(".unit .act")).to_have_text(["greeting", "suggestion", "deliberation", "reject"])
@@ -66,13 +49,14 @@ async def test_a_live_session_shows_as_it_goes(monitored, page):
     await tell(node, Close("two"), said("two", "a", "hello again", "greeting"))
     await expect(page.locator(".heading .tag")).to_have_text("closed")
     await expect(page.locator(".row b")).to_have_text(["one", "two #2", "two"])
+    await page.locator(".row", has_text="#2").click()
+    await expect(page.locator(".title")).to_have_text("two #2")
 
 
 async def test_an_alert_comes_first_and_the_keyboard_reaches_everything(monitored, page):
-    node = monitored
+    node = monitored()
     await page.goto(node.url)
-    refusal = [said("stuck", "a", "then?", "suggestion"), said("stuck", "b", "no way", "reject")]
-    await tell(node, *agreement("calm"), *agreement("easy"), *refusal * 4)
+    await tell(node, *agreement("calm"), *agreement("easy"), *refusals("stuck"))
     await expect(page.locator(".row b")).to_have_text(["stuck", "calm", "easy"])
     await expect(page.locator(".row .alarm")).to_have_text("no-date-suits")
     await expect(page).to_have_title("(1) Dialogue monitor")
@@ -81,23 +65,23 @@ async def test_an_alert_comes_first_and_the_keyboard_reaches_everything(monitore
         await page.keyboard.press(key)
     await expect(page.locator(".banner")).to_contain_text("One proposal after another is rejected.")
     await expect(page.locator(".state.current text")).to_have_text("rejected")
-    for key in ("Tab", "Tab", "Tab", "ArrowUp"):  # the link back, the transcript, the current state
+    await page.get_by_label("Units").focus()
+    for key in ("Tab", "ArrowUp"):
         await page.keyboard.press(key)
     await expect(page.locator(".ways h4")).to_have_text("Allowed from proposed")
 
     await page.keyboard.press("/")
-    await page.keyboard.type("EAS tomorrow")
-    await expect(page.locator(".row b")).to_have_text(["easy"])
+    await page.keyboard.insert_text("EAS tomorrow")  # pasted, with Enter before any answer has come
     await page.keyboard.press("Enter")
     await expect(page.locator(".title")).to_have_text("easy")
-    await page.keyboard.press("ArrowDown")
+    await expect(page.locator("mark")).to_have_text(["tomorrow"])
     await page.keyboard.press("Escape")
     await expect(page.locator(".title")).to_have_text("All sessions")
     await expect(page.locator(".raised td")).to_have_text(["no-date-suits", "1"])
 
 
 async def test_markup_is_shown_as_text_and_fits_a_narrow_screen(monitored, page):
-    node = monitored
+    node = monitored()
     await page.set_viewport_size({"width": 360, "height": 700})
     await page.goto(node.url)
     name = MARKUP + "#&=%/" + "w" * 100
@@ -138,54 +122,34 @@ async def test_the_page_catches_up_and_outlasts_restarts_of_the_node_and_the_mon
     node.kill()
     (tmp_path / "journal").rename(tmp_path / "away")
     node.start()
-    await expect(page.locator(".heading .tag")).to_have_text("gone from the node")
+    await expect(page.locator("main")).to_contain_text("knows no such session")
 
 
-async def test_a_journal_can_be_stepped_sought_and_played(start_node, start_monitor, page, tmp_path):
-    node = start_node("--model", "scheduling", "--journal", tmp_path)
-    await tell(node, *agreement("first"), Close("first"), *agreement("second"))
-    node.stop()
-    await page.goto(start_monitor(tmp_path).url)
-    await expect(page.locator(".row")).to_have_count(2)
-    await page.locator("#seek").fill("3")
-    await expect(page.locator("nav h2")).to_have_text(["Open", "Later in the recording"])
-    await expect(page.locator(".row")).to_contain_text(["2 units", "second"])
-
-    await page.locator(".row").first.click()
-    await expect(page.locator(".state.current text")).to_have_text("proposed")
-    await expect(page.locator(".agreed dd")).to_have_count(0)
-    await page.locator("#seek").fill("4")
+async def test_without_a_journal_the_page_has_what_the_node_kept_and_sees_what_it_lost(start_node, start_monitor, page):
+    node = start_node("--model", "scheduling", "--cores", "1")
+    await tell(node, *agreement("call"))
+    await page.goto(start_monitor("--input", node.input, "--output", node.output).url + "#session=call")
+    await expect(page.locator(".unit")).to_have_count(4)
     await expect(page.locator(".agreed dd")).to_have_text("2026-03-03")
-    await expect(page.locator(".plan .leaf")).to_have_count(4)
-    await page.get_by_label("Step back").click()
-    await expect(page.locator(".plan .leaf")).to_have_count(3)
-    await expect(page.locator(".agreed dd")).to_have_count(0)
-    await page.keyboard.press("ArrowLeft")
-    await page.keyboard.press("ArrowLeft")
-    await expect(page.locator(".unit")).to_have_count(1)
-
-    await page.get_by_role("button", name="Play").click()
-    await expect(page.locator(".heading .tag")).to_have_text("closed")
-    await expect(page.locator("#play")).to_have_text("Play")
+    node.kill()
+    node.start()
+    await expect(page.locator(".heading .tag")).to_have_text("gone from the node")
+    await tell(node, *agreement("call")[:2])
+    await expect(page.locator(".row b")).to_have_text(["call #2", "call"])
 
 
-async def test_a_transcript_pauses_and_pages_back(start_monitor, page, tmp_path):
-    rows = [{"session": "long", "speaker": "ab"[n % 2], "text": f"line {n}", "segmented": True} for n in range(205)]
-    (tmp_path / "long.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    token = "a token of my own, with spaces"
-    await page.goto(start_monitor(tmp_path / "long.jsonl", token=token).url + f"?token={token}#session=long")
-    await expect(page.locator(".unit")).to_have_count(200)
+async def test_a_token_is_asked_for_once_and_links_from_other_sites_then_work(show, page, tmp_path):
+    token = "a+token of/my own=="
+    url = await show(write_messages(tmp_path / "call.jsonl", agreement("call")), Token(token, generated=False))
+    await page.goto(f"{url}?token={token}")
+    await expect(page.locator(".row")).to_have_count(1)
     assert "token" not in page.url
-    await page.get_by_text("Earlier units").click()
-    await expect(page.locator(".unit")).to_have_count(5)
-    await page.get_by_text("Latest units").click()
-    await expect(page.locator(".unit")).to_have_count(200)
 
-    await page.locator("main").press("Space")
-    await expect(page.locator("#play")).to_have_text("Pause")
-    await expect(page.locator(".speech").first).to_have_text("line 0")
-    await page.locator("#play").click()
-    await expect(page.locator("#play")).to_have_text("Play")
-    async with page.expect_request(lambda request: "at=" in request.url) as paused:
-        pass
-    assert "time=" not in (await paused.value).url
+    def another_site(_, writer):
+        writer.write(f'HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<a href="{url}#session=call">see</a>'.encode())
+        writer.write_eof()
+
+    async with await asyncio.start_server(another_site, "127.0.0.1", 0) as server:
+        await page.goto(f"http://localhost:{server.sockets[0].getsockname()[1]}/")
+        await page.get_by_text("see").click()
+        await expect(page.locator(".unit")).to_have_count(4)

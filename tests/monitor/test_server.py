@@ -1,46 +1,28 @@
-import asyncio
 import socket
 import subprocess
 import sys
 
-import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from dialog_module.errors import InputError
-from dialog_module.journal import writer
 from dialog_module.monitor.guard import TOKEN_VARIABLE, Token, choose_token
-from dialog_module.monitor.live import Live
-from dialog_module.monitor.recorded import Recorded
+from dialog_module.monitor.monitor import LiveMonitor
+from dialog_module.monitor.node import NodeLink
 from dialog_module.monitor.server import listen, serving
-from dialog_module.monitor.views import Query
 from dialog_module.node.client import Client
 from dialog_module.node.keys import make_keys, read_client_key
-from dialog_module.node.node import Node
-from dialog_module.node.options import NodeOptions
-from dialog_module.playback.recording import Recording
-from dialog_module.protocol.messages import Argument, Speech
+from dialog_module.protocol.messages import Speech
+from tests.monitor.talk import eventually, get
 
 SECRET = "sixteen letters!"
-
-
-async def get(url, **headers):
-    async with aiohttp.request("GET", url, headers=headers) as response:
-        await response.read()
-        return response
-
-
-async def eventually(url, wanted):
-    async with asyncio.timeout(60):
-        while wanted not in (text := await (await get(url)).text()):
-            await asyncio.sleep(0.1)
-    return text
 
 
 @pytest.fixture
 def serve(free_endpoint):
     """A monitor with no node."""
-    return lambda token: serving(Live(free_endpoint(), None, (free_endpoint(), None)), listen("127.0.0.1", 0), token)
+    monitor = LiveMonitor(NodeLink(free_endpoint(), None, free_endpoint(), None))
+    return lambda token: serving(monitor, listen("127.0.0.1", 0), token)
 
 
 @pytest.mark.parametrize("path", ["", "view", "metrics", "main.js"])
@@ -62,7 +44,7 @@ async def test_other_hosts_and_origins_are_refused(serve, path):
             assert response.headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
 
 
-@pytest.mark.parametrize("path", ["", "view", "metrics"])
+@pytest.mark.parametrize("path", ["", "view", "metrics", "sessions.csv"])
 async def test_a_token_is_taken_from_the_address_a_header_or_the_cookie_that_it_earns(serve, path):
     async with serve(Token(SECRET, generated=False)) as url:
         assert "token" not in url
@@ -72,7 +54,7 @@ async def test_a_token_is_taken_from_the_address_a_header_or_the_cookie_that_it_
         assert (await get(url, Authorization=f"Bearer {SECRET}", Host="monitor.example")).status == 200
         assert (await get(url, Authorization=f"Bearer {SECRET}", Origin="http://other.example")).status == 403
         (cookie,) = (await get(f"{url}?token={SECRET}")).cookies.values()
-        assert cookie["httponly"] and cookie["samesite"] == "Strict"
+        assert cookie["httponly"] and cookie["samesite"] == "Lax"
         assert (await get(url, Cookie=f"{cookie.key}={cookie.value}")).status == 200
         assert (await get(url, Cookie=f"{cookie.key}=guess")).status == 401
 
@@ -91,13 +73,13 @@ async def test_any_address_but_loopback_gets_a_token_which_is_printed_if_it_was_
 
 async def test_bad_requests_are_refused(serve):
     async with serve(None) as url:
-        for query in ("at=-1", "step=x", "time=nan", "before=0", "number=1e99", "search=" + "a" * 301):
+        for query in ("unit=-2", "page=x", "sort=id;", "blocks=1&blocks=-1", "number=1e99", "search=" + "a" * 301):
             assert (await get(f"{url}view?{query}")).status == 400, query
         assert (await get(url + "..%2Fguard.py")).status == 404
 
 
 async def test_metrics_count_what_the_node_did(monitored):
-    node = monitored
+    node = monitored()
     url = node.url
     async with Client(node.input, node.output, timeout=60) as client:
         for speaker, act in [("a", "suggestion"), ("b", "deliberation"), ("b", "thanks"), ("a", "bye")]:
@@ -131,22 +113,6 @@ async def test_it_follows_a_node_that_has_keys(start_node, start_monitor, free_e
     assert "said before" in await eventually(url + "view?session=s", '"start":"start"')
 
 
-async def test_a_journal_whose_oldest_file_is_gone_still_has_the_whole_plan(tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "LOG_BYTES", 1)
-    anywhere = "tcp://127.0.0.1:*"
-    with Node(NodeOptions(model=("scheduling",), input=anywhere, output=anywhere, journal=str(tmp_path))) as node:
-        monday = (Argument("date", "Monday", (0, 6)),)
-        node.answer([Speech("s", "a", "Monday?", segmented=True, act="suggestion", arguments=monday)])
-        node.journal.save(node.engine.state, [])
-        older = node.journal.folder.logs()[:-1]
-        node.answer([Speech("s", "b", "yes", segmented=True, act="accept")])
-    for log in older:
-        log.unlink()
-    detail = Recorded(Recording(tmp_path)).view(Query(session="s")).detail
-    assert [line.event.text for line in detail.lines] == ["yes"]
-    assert (detail.standing.units, list(detail.standing.agreed)) == (2, ["date"])
-
-
 def test_it_prints_one_line_and_ends_when_its_input_closes(free_endpoint):
     flags = ["--until-stdin-closes", "--listen", "0", "--input", free_endpoint(), "--output", free_endpoint()]
     line = [sys.executable, "-m", "dialog_module", "monitor", *flags]
@@ -162,6 +128,7 @@ def test_mistakes_get_one_line(command, tmp_path):
             (["--listen", "localhost"], "is not HOST:PORT"),
             (["--listen", "0", "--output", "nowhere"], "nowhere: cannot connect there"),
             (["--listen", "0", tmp_path / "absent.txt"], "absent.txt"),
+            (["--listen", "0", "--journal", tmp_path], "not a journal's folder"),
         ]:
             done = command("monitor", *arguments)
             assert done.returncode and cause in done.stderr and done.stderr.count("\n") == 1, done.stderr
