@@ -23,6 +23,7 @@ from dialog_module.protocol.messages import Name, Number, Span
 BLOCK = 50  # lines; the page asks for the blocks that are in sight
 MAX_BLOCKS = 8
 UNITS_IN_PLAN = 100
+UNITS_IN_PATH = 30  # the whole path of a long session would cover every arc
 PARTIAL_LASTS = 30.0  # seconds; a node has long since made it a unit, or dropped it
 LATEST = -1
 
@@ -78,7 +79,7 @@ class Matches(Struct):
 
 
 class Moment(Struct):
-    """`first` and `last` are the units at hand. `path` has the moves so far: from, to, and whether by a reset."""
+    """`first` and `last` are the units at hand. `path` has the latest moves: from, to, and whether by a reset."""
 
     line: Line
     first: int
@@ -218,7 +219,7 @@ def _around(matching: Sequence[int], at: int) -> Matches:
 
 
 def _moment(line: Line, briefs: Sequence[_Brief], count: int) -> Moment:
-    past, next_time = briefs[:count], briefs[count].time if count < len(briefs) else None
+    past, next_time = briefs[:count][-UNITS_IN_PATH:], briefs[count].time if count < len(briefs) else None
     moves = ((b.origin, b.state, b.verdict == "reset") for b in past if b.verdict != "deviation" and b.origin)
     return Moment(line, briefs[0].unit, briefs[-1].unit, next_time, list(dict.fromkeys(moves)))
 

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 
 const NUMBER = new Intl.NumberFormat("en");
 const TIME = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" });
+const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const INTERVAL = /^(\.\.|[\dT-]+[-:][\dT:-]{2,})\/(\.\.|[\dT-]+[-:][\dT:-]{2,})$/;
 
 export const number = (value) => NUMBER.format(value);
@@ -12,6 +13,7 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const percent = (part, whole = 1) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
 export const rate = (part, whole) => (part > 0 && part < whole / 10 ? `${((100 * part) / whole).toPrecision(2)}%` : percent(part, whole));
 export const title = (row) => (row.number > 0 ? `${row.session} #${row.number + 1}` : row.session);
+export const date = (seconds) => seconds && DATE.format(seconds * 1e3);
 export const empty = (text) => h("p.empty", text);
 
 /** A time of day, or a place in the audio. */
@@ -23,7 +25,7 @@ export function clock(seconds, wallClock) {
 }
 
 /** A normal value, with an ISO 8601 interval put in words. */
-export function values(normal) {
+export function readable(normal) {
   const [, from, to] = INTERVAL.exec(normal) ?? [];
   return !from ? normal : from === ".." ? `until ${to}` : to === ".." ? `from ${from}` : `${from} to ${to}`;
 }

@@ -4,7 +4,7 @@ import { listLink } from "./address.js";
 import { h } from "./dom.js";
 import { finder } from "./finder.js";
 import { flow } from "./graph.js";
-import { bar, card, count, empty, percent, title, values } from "./parts.js";
+import { bar, card, count, date, empty, percent, readable, title } from "./parts.js";
 import { transcript } from "./transcript.js";
 
 const ENDINGS = { close: "closed", idle: "idled out", end: "ended", shutdown: "closed at shutdown", lost: "gone from the node" };
@@ -19,7 +19,7 @@ export function session(view, chosenState) {
   const { detail } = view;
   const { row, model, tally, banner } = detail;
   const facts = [
-    model, count(row.units, "unit"), count(tally.deviations, "deviation"), count(tally.resets, "reset"),
+    date(row.began), model, count(row.units, "unit"), count(tally.deviations, "deviation"), count(tally.resets, "reset"),
     tally.scored > 0 && `${percent(tally.first, tally.scored)} predicted, ${percent(tally.three, tally.scored)} in three`,
   ];
   return [
@@ -52,13 +52,13 @@ function result({ unit: { event, predicted }, rank }) {
   return [h("span.tag.open", "hit"), " Last time: ", h("b", event.act), ` was ${place}, at ${percent(predicted[rank - 1].p)}.`];
 }
 
-const pairs = (agreed) => h("dl", Object.entries(agreed).map(([name, value]) => [h("dt", name), h("dd", { dir: "auto" }, values(value))]));
+const pairs = (agreed) => h("dl", Object.entries(agreed).map(([name, value]) => [h("dt", name), h("dd", { dir: "auto" }, readable(value))]));
 
 function agreed(snapshot) {
   if (!snapshot) return card("agreed", "Agreed", null, empty("Not known for this moment."));
   const others = snapshot.memory.filter(({ status }) => status === "proposed" || status === "rejected").slice(-6);
   const notes = [
-    others.map(({ status, name, value, normal }) => h(`li.${status}`, h("span", status), ` ${name} `, h("bdi", normal ? values(normal) : value))),
+    others.map(({ status, name, value, normal }) => h(`li.${status}`, h("span", status), ` ${name} `, h("bdi", normal ? readable(normal) : value))),
     snapshot.questions.slice(-3).map(({ act, concept, unit }) => h("li", h("span", "unanswered"), ` ${act} ${concept} (unit ${unit})`)),
   ].flat();
   return card("agreed", "Agreed", null, Object.keys(snapshot.agreed).length ? pairs(snapshot.agreed) : empty("Nothing."), notes.length > 0 && h("ul", notes));

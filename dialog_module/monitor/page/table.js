@@ -2,23 +2,22 @@
 
 import * as address from "./address.js";
 import { h } from "./dom.js";
-import { count, number, tabs, title, values } from "./parts.js";
+import { count, date, number, readable, tabs, title } from "./parts.js";
 import { nothing, pager } from "./sessions.js";
 
 const STATUSES = [["open", "open"], ["alerted", "open, with an alert"], ["closed", "closed"]];
-const DATE = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 
 export function table(view) {
   const { listing, overview } = view;
   const act = address.get("act");
   const columns = [
     ["session", "Session", (row) => [h("a", { href: address.sessionLink(row) }, title(row)), !row.closed && [" ", h("span.tag.open", "open")]]],
-    view.wall_clock && ["began", "Began", (row) => row.began && DATE.format(row.began * 1e3)],
+    view.wall_clock && ["began", "Began", (row) => date(row.began)],
     ["units", "Units", (row) => number(row.units)],
     act && ["act", act, (row) => number(row.acts)],
     ["resets", "Resets", (row) => number(row.resets)],
     ["alerts", "Alerts", (row) => Object.entries(row.alerts).map(([name, times]) => [h("span.tag.reset", name, times > 1 && ` ×${times}`), " "])],
-    ["agreed", "Agreed", (row) => Object.entries(row.agreed).map(([name, value]) => h("span.pair", h("small", name), " ", h("bdi", values(value)), " "))],
+    ["agreed", "Agreed", (row) => soughtFirst(row.agreed).map(([name, value]) => h("span.pair", h("small", name), " ", h("bdi", readable(value)), " "))],
   ].filter(Boolean);
   return [
     tabs(),
@@ -45,6 +44,11 @@ export function table(view) {
 }
 
 const field = (name, attributes) => h("input", { name, value: address.get(name) ?? "", autocomplete: "off", ...attributes });
+
+function soughtFirst(agreed) {
+  const sought = (pair) => pair.join("=").toLowerCase().includes((address.get("agreed") ?? "").toLowerCase().split(" ")[0]);
+  return Object.entries(agreed).sort((a, b) => sought(b) - sought(a));
+}
 
 function choice(name, label, options) {
   const chosen = address.get(name) ?? "";

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { allowed } from "./graph.js";
-import { card, clock, empty, percent, values } from "./parts.js";
+import { card, clock, empty, percent, readable } from "./parts.js";
 
 const DOUBTS = { impossible: "cannot be", conflict: "conflicts with an earlier value" };
 const MAX_EXPECTED = 6;
@@ -70,7 +70,7 @@ const labelled = ({ name, negated }, text) => h("span.argument", { class: negate
 
 function normals(all) {
   const known = all.filter(({ normal, value }) => normal && normal !== value);
-  return known.length > 0 && h("p.analysis.normals", known.map(({ name, normal, negated }) => h("span", `${name} ${negated ? "≠" : "="} `, h("bdi", values(normal)))));
+  return known.length > 0 && h("p.analysis.normals", known.map(({ name, normal, negated }) => h("span", `${name} ${negated ? "≠" : "="} `, h("bdi", readable(normal)))));
 }
 
 function analysis({ act, concept, confidence }, graph) {
@@ -95,8 +95,10 @@ function verdict({ flow, uncertain }) {
   return flow.verdict === "deviation" && h("span.tag.deviation", uncertain ? "uncertain" : "deviation");
 }
 
+const withRole = (label) => label.replace(/^(.+?): (.+)/, "$2 from $1");
+
 function reset({ act, speaker, flow }, origin, graph) {
-  const acts = graph && origin ? [...new Set(allowed(graph, origin).flatMap(([, , labels]) => labels))] : [];
+  const acts = graph && origin ? [...new Set(allowed(graph, origin).flatMap(([, , labels]) => labels))].map(withRole) : [];
   const listed = acts.length > MAX_EXPECTED ? [...acts.slice(0, MAX_EXPECTED - 1), `${acts.length - MAX_EXPECTED + 1} others`] : acts;
   const expected = graph && origin ? ["In ", h("b", origin), ` the flow expected ${OR.format(listed) || "nothing more"}, but `] : "The flow expected something else, but ";
   return [expected, h("b", act), ` came${speaker && ` from ${speaker}`}. It ${flow.state === origin ? "stays in" : "goes on from"} `, h("b", flow.state), "."];
