@@ -3,6 +3,8 @@
 What goes in and what comes out is plain data, so another process can do this work.
 """
 
+from itertools import repeat
+
 from msgspec import Struct
 
 from dialog_module.arrays import top, unstack
@@ -10,7 +12,7 @@ from dialog_module.extraction.hybrid import Winner
 from dialog_module.model.model import Model
 from dialog_module.protocol.events import Reading
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import Observation
+from dialog_module.units.unit import NO_CUES, Cues, Observation
 from dialog_module.units.words import words
 
 
@@ -25,21 +27,41 @@ class Wave(Struct, gc=False, array_like=True):
 
 
 class Analysis(Struct, gc=False, array_like=True):
-    """What the models make of one unit. `next_act_probs` is empty if the extractor predicts nothing."""
+    """What the models make of one unit. `next_act_probs` is empty if the extractor predicts nothing.
+
+    `turn_end` is the probability that another speaker comes next.
+    """
 
     readings: list[Reading]
     uncertain: bool
     extractor_state: bytes
     next_act_probs: bytes
+    turn_end: float | None
     arguments: tuple[Argument, ...] = ()
     tagger_state: bytes = b""
     winner: Winner | None = None
+    cues: Cues = NO_CUES
 
 
 def analyse(model: Model, wave: Wave) -> list[Analysis]:
-    units, labels = wave.units, model.labels
-    for unit in units:
+    """A unit that seems out of domain is read again if it has arguments, since a name may be any word."""
+    for unit in wave.units:
         unit.words = words(unit.text)
+    analyses = _analyse(model, wave)
+    for row, (unit, analysis) in enumerate(zip(wave.units, analyses, strict=True)):
+        if analysis.uncertain and analysis.arguments:
+            unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
+            states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
+            [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
+        found = analyses[row]
+        found.arguments, found.cues = model.tracker.mender.mend(
+            unit.text, unit.words, found.readings[0].act, found.arguments
+        )
+    return analyses
+
+
+def _analyse(model: Model, wave: Wave) -> list[Analysis]:
+    units, labels = wave.units, model.labels
     found = model.extractor.extract(wave.extractor_states, units)
     width = min(wave.alternatives, len(labels.pairs))
     ranked, weights = top(found.pairs, width)
@@ -47,7 +69,7 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
     readings = list(map(Reading, map(acts.__getitem__, ranked), map(concepts.__getitem__, ranked), weights))
     each = [readings[start : start + width] for start in range(0, len(readings), width)]
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
-    analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts))
+    analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     best = ranked[::width]
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if unit.act is not None or unit.concept is not None:

@@ -14,7 +14,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     `role` indexes the model's roles. `same_speaker` says that the previous unit was this speaker's too.
     `alternatives` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
     `act` and `concept` are what the sender gave as known. `spotted` words are a spotter's hits, not a sentence.
-    A `partial` unit may not be over yet.
+    A `partial` unit may not be over yet. `named` counts the words that are known to lie in arguments.
     """
 
     text: str
@@ -27,6 +27,24 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     spotted: bool = False
     parses: tuple[Parse, ...] = ()
     partial: bool = False
+    named: int = 0
+
+
+class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
+    """What a unit's words tell the memory, beside its arguments.
+
+    `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
+    `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
+    that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
+    """
+
+    hours: str = ""
+    choice: str = ""
+    change: bool = False
+    taken_back: tuple[Argument, ...] = ()
+
+
+NO_CUES = Cues()
 
 
 class UnitRecord(Struct, frozen=True, gc=False, array_like=True):
@@ -39,3 +57,4 @@ class UnitRecord(Struct, frozen=True, gc=False, array_like=True):
     state: str
     verdict: Verdict
     uncertain: bool
+    cues: Cues = NO_CUES

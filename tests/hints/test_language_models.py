@@ -12,6 +12,7 @@ from dialog_module.hints import smoothing
 from dialog_module.hints.hinter import Hinter
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.training import train_hints
+from dialog_module.prediction.training import train_predictor
 from dialog_module.protocol.events import Share
 from dialog_module.protocol.messages import Keyword
 from dialog_module.units.labels import Labels
@@ -39,7 +40,7 @@ class Arpa:
 def trained(*units):
     dialogues = [Dialogue("d", list(units))]
     labels = Labels.of(dialogues)
-    weights = train_hints(dialogues, [], labels)
+    weights = train_hints(dialogues, [], labels, train_predictor(dialogues, [], labels))
     return Hinter(weights, labels), LanguageModels(weights.counts, labels)
 
 
@@ -109,8 +110,8 @@ def test_english_is_written_as_it_is_spoken():
 
 
 def test_other_languages_keep_their_digits_and_letters():
-    _, models = trained(Unit("", "Die Straße um 14 Uhr", "x"), Unit("", "東京 हिंदी", "y"))
-    assert models.vocabulary == ["14", "die", "straße", "uhr", "um", "हिंदी", "京", "東"]
+    _, models = trained(Unit("", "La straße à 14 h", "x"), Unit("", "東京 हिंदी", "y"))
+    assert models.vocabulary == ["14", "h", "la", "straße", "à", "हिंदी", "京", "東"]
 
 
 def test_a_corpus_of_empty_texts_still_gives_hints():

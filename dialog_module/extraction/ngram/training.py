@@ -16,6 +16,7 @@ from dialog_module.extraction.ngram.model import Ngram, grams, hypotheses
 from dialog_module.extraction.ngram.options import NgramOptions
 from dialog_module.extraction.ngram.table import Table, ranges
 from dialog_module.extraction.ngram.weights import GENERAL, NO_TAG, LabelCounts, NgramWeights, Settings, context
+from dialog_module.neural.calibration import calibrate
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
 from dialog_module.units.observing import observe
@@ -29,7 +30,6 @@ _BASE_SIZES = 3.0, 0.3, 1.0, 10.0, 30.0  # the first serves when too little is h
 _BASE_SIZE_IN_PRIORS = 0.1  # how often each act comes changes more between domains than how it is worded
 _BASE_SHARE_IN_CONCEPTS = 0.1  # and so does what is talked about
 _ADAPTED_SMOOTHING = 0.01  # a base model brings many words, over which the usual amount would swamp a few counts
-_SHARPNESSES = np.geomspace(0.05, 1.5, 16)
 
 
 def train_ngram(
@@ -49,10 +49,10 @@ def train_ngram(
 def _examples(dialogues: Iterable[Dialogue], labels: Labels, settings: Settings) -> Iterator[Example]:
     for dialogue in dialogues:
         previous = -1
-        for unit, heard in zip(dialogue.units, observe(dialogue, labels), strict=True):
+        for unit, observation in zip(dialogue.units, observe(dialogue, labels), strict=True):
             pair = -1 if unit.act is None else labels.pair_index.get((unit.act, unit.concept), -1)
             if pair >= 0 and not (settings.exclude_no_tag and unit.act == NO_TAG):
-                yield heard, pair, previous
+                yield observation, pair, previous
                 previous = pair
 
 
@@ -66,10 +66,10 @@ def _count(examples: Iterable[Example], labels: Labels, settings: Settings, base
     role_of = [*map(roles.__getitem__, labels.roles), 0]
     preprocess = Preprocessor(settings.lexicon)
     cells, counts, units = array("i"), array("d"), []
-    for heard, pair, previous in examples:
-        role = role_of[heard.role]
-        units.append((role, previous, heard.same_speaker, pair))
-        for tokens, weight in hypotheses(heard, preprocess):
+    for observation, pair, previous in examples:
+        role = role_of[observation.role]
+        units.append((role, previous, observation.same_speaker, pair))
+        for tokens, weight in hypotheses(observation, preprocess):
             if weight > 1e-6:
                 ids = [vocabulary.setdefault(token, len(vocabulary)) for token in tokens]
                 for before, word in grams(ids, settings.bigrams):
@@ -100,8 +100,8 @@ def _count_side(
     role, before, word, label = by_label.cells.astype(np.int64).T
 
     # Every part of a label claims all of its words, until EM divides them.
-    owners, members = membership(settings, tuple(labels), tuple(parts)).nonzero()
-    occurrence, places = ranges(owners.searchsorted(label), np.bincount(owners)[label])
+    label_rows, members = membership(settings, tuple(labels), tuple(parts)).nonzero()
+    occurrence, places = ranges(label_rows.searchsorted(label), np.bincount(label_rows)[label])
     part = members[places]
     if settings.em_rounds:
         free = ~np.isin(word[occurrence], forced) | (part == parts[GENERAL])
@@ -141,12 +141,10 @@ def _adapted(new: NgramWeights, base: NgramWeights, size: float) -> NgramWeights
 
 
 def _calibrated(weights: NgramWeights, labels: Labels, held_out: Sequence[Example]) -> tuple[float, NgramWeights]:
-    """The best log likelihood that any sharpness gives the true pairs, and the weights with that sharpness."""
+    """The mean log likelihood of the true pairs after temperature scaling, and the weights with that scaling."""
     states = [previous.to_bytes(4) if previous >= 0 else b"" for _, _, previous in held_out]
     scores, _ = Ngram(weights, labels).scores(states, [heard for heard, _, _ in held_out])
     scores = (scores - scores.max(1, keepdims=True)).clip(-50).astype(np.float32)
-    true = scores[np.arange(len(scores)), [pair for _, pair, _ in held_out]].sum()
-    likelihood, sharpness = max(
-        (float(power * true - np.log(np.exp(power * scores).sum(1)).sum()), power) for power in _SHARPNESSES.tolist()
-    )
-    return likelihood, replace(weights, sharpness=sharpness)
+    pairs = np.array([pair for _, pair, _ in held_out])
+    fit = calibrate([scores], pairs, [1.0])
+    return -fit.loss, replace(weights, sharpness=min(fit.scales[0], 1.5))
