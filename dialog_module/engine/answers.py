@@ -23,6 +23,7 @@ from dialog_module.units.unit import Observation, UnitRecord
 
 TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
 Reason = Literal["close", "idle", "end", "shutdown"]
+OnUnit = Callable[[out.Act, UnitRecord], None]
 Owners = Mapping[str, Mapping[str, Habits]]  # by owner, then by model name
 
 
@@ -53,11 +54,14 @@ def hint(session: Session, model: Model, context: Context) -> out.Hint:
 class Answers:
     """Collects the events of one batch."""
 
-    def __init__(self, settings: Settings, owners: Owners, wants_hint: Callable[[str], bool] | None) -> None:
+    def __init__(
+        self, settings: Settings, owners: Owners, wants_hint: Callable[[str], bool] | None, on_unit: OnUnit | None
+    ) -> None:
         self.events: list[out.Event] = []
         self._settings = settings
         self._owners = owners
         self._wants_hint = wants_hint
+        self._on_unit = on_unit
         self._unranked: dict[Model, tuple[list[list[out.Prediction]], list[bytes]]] = defaultdict(lambda: ([], []))
 
     def opening(self, session: Session, model: Model, context: Context) -> None:
@@ -89,6 +93,8 @@ class Answers:
         if self._settings.interchange:
             event.interchange = interchange(session.roles.get(speaker, speaker), act, concept, arguments)
         self.events.append(event)
+        if self._on_unit:
+            self._on_unit(event, unit)
         if uncertain:
             candidates = list(dict.fromkeys(reading.act for reading in analysis.readings))
             self.events.append(out.Clarify(session.id, before.unit, "uncertain", candidates, generation=generation))

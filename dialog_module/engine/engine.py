@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from dialog_module.engine.answers import Answers, Reason, hint
+from dialog_module.engine.answers import Answers, OnUnit, Reason, hint
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.session import Context, Session
 from dialog_module.engine.settings import Settings
@@ -31,11 +31,12 @@ CLOSED_IDS_KEPT = 10_000
 class Engine:
     """Serves any number of sessions with the named models. The first model is the default.
 
-    Set `wants_hint` to a test of session ids to get `hint` events.
+    Set `wants_hint` to a test of session ids to get `hint` events, and `on_unit` to see each unit's record too.
     """
 
     def __init__(self, models: Mapping[str, Model], settings: Settings | None = None) -> None:
         self.wants_hint: Callable[[str], bool] | None = None
+        self.on_unit: OnUnit | None = None
         self.counters: Counter[str] = Counter()
         self.restore(EngineState(settings or Settings(), {}), {})
         self.configure(models, self.state.settings)
@@ -108,7 +109,7 @@ class Engine:
         state.time = max(state.time, now)
         self._now = state.time - state.downtime
         self._today = today
-        answers = Answers(state.settings, state.owners, self.wants_hint)
+        answers = Answers(state.settings, state.owners, self.wants_hint, self.on_unit)
         self._batch = Batch(self.models, answers, self.counters, state.settings.alternatives)
         self._stream = Stream(self._batch, state.settings, self._now)
 

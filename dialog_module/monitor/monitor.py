@@ -67,7 +67,7 @@ class Monitor:
             return View(
                 source=self.source,
                 status=self.status,
-                behind=history.behind,
+                behind=history.behind and (self.status != "away" or history.share is not None),
                 share=history.share,
                 problem=history.problem,
                 wall_clock=history.wall_clock,

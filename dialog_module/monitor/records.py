@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from dialog_module.protocol.control import Question, Value
-from dialog_module.protocol.events import Act, Next, Partial, Prediction
+from dialog_module.protocol.events import Act, Matter, Next, Partial, Prediction
+from dialog_module.units.unit import NO_CUES, Cues, UnitRecord
 
 NOT_SCORED = -1
 EXCERPT = 100  # characters
@@ -30,6 +31,7 @@ class Snapshot(Struct, frozen=True):
     """The memory at one moment. Its fields are named as in `state` and `summary`."""
 
     agreed: dict[str, str] = {}
+    matters: list[Matter] = []
     memory: list[Value] = []
     questions: list[Question] = []
 
@@ -69,7 +71,7 @@ class Session(Struct, omit_defaults=True):
     snapshot: Snapshot | None = None
 
 
-class Unit(Struct, frozen=True, gc=False):
+class Unit(Struct, frozen=True, gc=False, omit_defaults=True):
     """`origin` is the flow's state before the unit, or empty where that is not known.
 
     `time` is when the node answered, in seconds since 1970; in a file, it is the audio's.
@@ -79,6 +81,13 @@ class Unit(Struct, frozen=True, gc=False):
     predicted: list[Prediction]
     origin: str
     time: float | None
+    cues: Cues = NO_CUES
+
+    @property
+    def record(self) -> UnitRecord:
+        event = self.event
+        said = event.speaker, event.act, event.concept, event.arguments
+        return UnitRecord(*said, event.flow.state, event.flow.verdict, event.uncertain, self.cues)
 
     @property
     def rank(self) -> int:

@@ -76,11 +76,7 @@ class SessionStore:
 
     def records(self, session: Session, count: int) -> list[UnitRecord]:
         """The first units, as the plan and the memory take them."""
-        events = (unit.event for unit in self.units(session, "unit < ? ORDER BY unit", count))
-        return [
-            UnitRecord(e.speaker, e.act, e.concept, e.arguments, e.flow.state, e.flow.verdict, e.uncertain)
-            for e in events
-        ]
+        return [unit.record for unit in self.units(session, "unit < ? ORDER BY unit", count)]
 
     def flow(self, session: Session) -> FlowDefinition | None:
         text = self.value("SELECT text FROM flows WHERE hash = ?", session.flow)

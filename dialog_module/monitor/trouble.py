@@ -1,6 +1,6 @@
 """Judges how much attention a session needs. An alert ends when its cause does; a closed session keeps its own."""
 
-from dialog_module.flow.definition import Rule, among
+from dialog_module.flow.definition import AlertRule, among
 from dialog_module.monitor.records import Session, Trouble
 from dialog_module.monitor.store import SessionStore
 
@@ -21,11 +21,11 @@ def judge(store: SessionStore, session: Session) -> None:
         if rule and rule.when == "silence":
             if speeches == session.speeches and not session.closed and not session.trouble:
                 session.alert, session.trouble = name, Trouble.SILENCE
-        elif session.closed or _lasts(store, session, rule or Rule(name, "resets", ""), unit or 0):
+        elif session.closed or _lasts(store, session, rule or AlertRule(name, "resets", ""), unit or 0):
             session.alert, session.trouble = name, Trouble.ALERT
 
 
-def _lasts(store: SessionStore, session: Session, rule: Rule, unit: int) -> bool:
+def _lasts(store: SessionStore, session: Session, rule: AlertRule, unit: int) -> bool:
     """A skipped step lasts until it is taken; a count, until the units that made it have left the rule's window."""
     if rule.when != "skipped":
         return session.units - unit <= rule.within

@@ -12,6 +12,7 @@ from dialog_module.monitor.store import SessionStore
 from dialog_module.monitor.trouble import judge
 from dialog_module.protocol.events import Act, Alert, Clarify, Event, Next, Partial, Retract, Summary
 from dialog_module.protocol.wire import encode
+from dialog_module.units.unit import NO_CUES, Cues, UnitRecord
 
 MAX_PARTIALS = 4
 
@@ -27,6 +28,7 @@ class StoreWriter:
         self.open = {session.name: session for session in store.sessions("open")}
         self.models: dict[str, tuple[str, str]] = {}
         self.changed: dict[int, Session] = {}
+        self._cues: dict[tuple[str, int, int], Cues] = {}
         self._last_id: int = store.value("SELECT max(id) FROM sessions") or 0
 
     def take(self, events: Iterable[Event], time: float | None) -> None:
@@ -37,6 +39,10 @@ class StoreWriter:
     def apply(self, session: Session, event: Event, time: float | None) -> None:
         self.changed[session.id] = session
         self.HANDLERS[type(event)](self, session, event, time)
+
+    def note(self, event: Act, record: UnitRecord) -> None:
+        """Before a unit is taken: the memory needs its cues, which the event leaves out."""
+        self._cues[event.session, event.generation, event.unit] = record.cues
 
     def overlay(self, session: Session, kept: Sequence[Event]) -> None:
         """Take a session's events again. Its units keep the times that they have, and no others are known."""
@@ -70,6 +76,7 @@ class StoreWriter:
         for session in self.changed.values():
             self._save(session)
         self.changed.clear()
+        self._cues.clear()
         self.store.commit()
 
     def _save(self, session: Session) -> None:
@@ -96,7 +103,8 @@ class StoreWriter:
             flow = self.store.flow(session)
             session.state = flow.start if flow else ""
         predicted = session.expected.acts if session.expected and session.expected.unit == event.unit else []
-        self.store.add_unit(session, Unit(event, predicted, session.state, time))
+        cues = self._cues.get((event.session, event.generation, event.unit), NO_CUES)
+        self.store.add_unit(session, Unit(event, predicted, session.state, time, cues))
         self._hear(session, event.speaker, event.source.id, time)
         session.units, session.state, session.text = event.unit + 1, event.flow.state, event.text[:EXCERPT]
 

@@ -1,5 +1,6 @@
 import gzip
 import random
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -28,7 +29,7 @@ from dialog_module.protocol.events import (
     Summary,
 )
 from dialog_module.protocol.messages import Close
-from tests.monitor.talk import agreement, following, said, tell, until, write_messages
+from tests.monitor.talk import MONDAY, agreement, following, said, tell, until, write_messages
 
 GUESSES = [Prediction("accept", 0.5), Prediction("reject", 0.3)]
 
@@ -168,6 +169,17 @@ async def test_a_file_that_breaks_off_is_shown_as_far_as_it_goes(tmp_path, monke
         await until(lambda: monitor.status == "recording")
     view = monitor.view(Search(), Place())
     assert view.overview.tally.units > 0 and view.problem.endswith("The rest of the file is left out.")
+
+
+async def test_the_memory_of_a_moment_is_the_engines_own():
+    sheet = Path(__file__).parents[2] / "models" / "scheduling" / "dialogues.csv"
+    monitor = Monitor.of(Recording(sheet, Playing(models=["scheduling"], date=MONDAY)))
+    async with following(monitor):
+        await until(lambda: monitor.status == "recording")
+    sessions = list(monitor.history.store.sessions("1"))
+    worked_out = [monitor.history.snapshot(session, session.units) for session in sessions]
+    assert [(w.agreed, w.matters) for w in worked_out] == [(s.snapshot.agreed, s.snapshot.matters) for s in sessions]
+    assert sum(bool(snapshot.agreed) for snapshot in worked_out) > 20
 
 
 def test_a_file_with_no_dialogue_is_refused(tmp_path):

@@ -116,6 +116,8 @@ class JournalHistory(Replay):
         assert isinstance(opening, entries.Snapshot)
         self.store.run("DELETE FROM bookmarks")
         self._keep("progress", self._progress)
+        if self._place[0] in self._progress.logs:
+            self._keep_checkpoint()
         self.store.expire(opening.state.time)
         self._index.drop()
         self._open(self.store)
@@ -126,12 +128,12 @@ class JournalHistory(Replay):
         if old is not self.store:
             old.close()
         self._progress = self._recall("progress", Progress) or Progress()
-        self._place: Place = (self._progress.place[0], 0)
+        self._place: Place = ("", 0)
         self._steps: Iterator[None] | None = None
         self._newly_read: dict[str, int] = {}
         self._complete_at, self._checkpoint_in = -math.inf, MESSAGES_BETWEEN_CHECKPOINTS
         checkpoint = self._recall("checkpoint", Checkpoint) if self._index.writing else None
-        if checkpoint and checkpoint.place > self._place:
+        if checkpoint and checkpoint.place[0] in self._progress.logs:
             self._step(checkpoint.snapshot)
             self._place = checkpoint.place
         self._opened = True
@@ -151,9 +153,10 @@ class JournalHistory(Replay):
     def _read(self) -> Iterator[None]:
         """Play the entries that there are now. Those that the store already has only bring the engine up to date."""
         started, stored = time.monotonic(), self._progress.place
-        for log in (log for log in self._folder.logs() if log.name >= self._place[0]):
-            name, offset = self._place
-            follows = bool(name) and int(log.stem) == int(Path(name).stem) + 1
+        name, offset = self._place
+        previous = int(Path(name).stem) if name else None
+        for log in (log for log in self._folder.logs() if log.name >= name):
+            follows, previous = previous == int(log.stem) - 1, int(log.stem)
             for entry, end in read_entries(log, offset if log.name == name else 0):
                 opening = isinstance(entry, entries.Snapshot)
                 events = [] if opening and follows else self._step(entry)
@@ -174,9 +177,12 @@ class JournalHistory(Replay):
         if self._progress != self._recall("progress", Progress):
             self._keep("progress", self._progress)
         if self._checkpoint_in <= 0:
-            size = self._keep("checkpoint", Checkpoint(self._place, entries.Snapshot(self._player.engine.state)))
-            self._checkpoint_in = max(MESSAGES_BETWEEN_CHECKPOINTS, size // CHECKPOINT_BYTES_FOR_EACH_MESSAGE)
+            self._keep_checkpoint()
         self._commit()
+
+    def _keep_checkpoint(self) -> None:
+        size = self._keep("checkpoint", Checkpoint(self._place, entries.Snapshot(self._player.engine.state)))
+        self._checkpoint_in = max(MESSAGES_BETWEEN_CHECKPOINTS, size // CHECKPOINT_BYTES_FOR_EACH_MESSAGE)
 
     def _carry_over(self) -> None:
         """Take in the sessions that began in a log that is gone. The snapshot has their units, without the words."""
@@ -191,6 +197,7 @@ class JournalHistory(Replay):
                     live.id, number, unit.speaker, "", unit.act, unit.concept, 0.0, unit.uncertain,
                     Source((0, 0), True), [], unit.arguments, FlowStatus(unit.state, unit.verdict),
                 )  # fmt: skip
+                writer.note(event, unit)
                 writer.apply(session, event, None)
 
     def _keep(self, name: str, bookmark: Progress | Checkpoint) -> int:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -26,21 +27,24 @@ class Replay(History):
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
+        self._recorded_model = lru_cache(maxsize=4)(recording.model)
 
     def snapshot(self, session: Session, units: int) -> Snapshot | None:
         if session.flow is None or units > MAX_REMEMBERED:
             return super().snapshot(session, units)
         given = {model.hash: model for model in self._recording.models.values()}
-        tracker = (given.get(session.flow) or self._recording.model(session.flow)).tracker
+        tracker = (given.get(session.flow) or self._recorded_model(session.flow)).tracker
         records = self.store.records(session, units)
         memory = tracker.start
         for unit in records:
             if not unit.uncertain:
-                memory = tracker.update(memory, unit.speaker, unit.act, unit.concept, unit.arguments, session.date)[0]
-        return Snapshot(tracker.agreed(memory), *tracker.ledger(records, session.date))
+                said = unit.speaker, unit.act, unit.concept, unit.arguments
+                memory = tracker.update(memory, *said, session.date, unit.cues)[0]
+        return Snapshot(tracker.agreed(memory), tracker.matters(memory), *tracker.ledger(records, session.date))
 
     def _start(self, store: SessionStore) -> None:
         self.store, self._writer, self._player = store, StoreWriter(store), Player(self._recording)
+        self._player.engine.on_unit = self._writer.note
 
     def _step(self, entry: Entry) -> list[Event]:
         events, engine = self._player.step(entry), self._player.engine

@@ -61,7 +61,9 @@ function agreed(snapshot) {
     others.map(({ status, name, value, normal }) => h(`li.${status}`, h("span", status), ` ${name} `, h("bdi", normal ? readable(normal) : value))),
     snapshot.questions.slice(-3).map(({ act, concept, unit }) => h("li", h("span", "unanswered"), ` ${act} ${concept} (unit ${unit})`)),
   ].flat();
-  return card("agreed", "Agreed", null, Object.keys(snapshot.agreed).length ? pairs(snapshot.agreed) : empty("Nothing."), notes.length > 0 && h("ul", notes));
+  const matters = snapshot.matters.length ? snapshot.matters : [{ agreed: snapshot.agreed }];
+  const settled = matters.map(({ topic, booked, agreed: values }) => [(topic || booked) && h("h4", topic, " ", booked && h("span.tag.open", "booked")), pairs(values)]);
+  return card("agreed", "Agreed", null, matters.some((matter) => Object.keys(matter.agreed).length) ? settled : empty("Nothing."), notes.length > 0 && h("ul", notes));
 }
 
 function plan(tree) {

@@ -22,7 +22,7 @@ export function showStatus(status, view) {
   const [name, notice] = STATUSES[status === "offline" && view?.attached ? "stopped" : status] ?? STATUSES.offline;
   const fresh = status === view?.status;
   const share = view?.share == null ? "" : ` (${Math.floor(100 * view.share)}%)`;
-  const behind = fresh && view.behind && !view.problem && (view.share !== null || !notice) && `Still reading${share}: figures and searches cover only what has been read.`;
+  const behind = fresh && view.behind && !view.problem && `Still reading${share}: figures and searches cover only what has been read.`;
   update(document.getElementById("status"), h("b", { class: status }, name), view && h("span", view.source));
   update(document.getElementById("notice"), [notice, behind, fresh && view.problem].filter(Boolean).join(" "));
 }
