@@ -1,6 +1,6 @@
 """What the monitor costs a node with 1,000 live sessions, and how its page then responds.
 
-    python benchmarks/monitor.py CORPORA [--rounds N]
+    python benchmarks/monitor.py CORPORA [--rounds N] [--journal]
 
 Every session speaks one unit of travel/dev each half second, and an application subscribes to the events. Each round
 starts a fresh node for each condition. The node's time is the CPU time of all its threads. It needs Chromium on PATH.
@@ -11,6 +11,7 @@ import asyncio
 import re
 import shutil
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -36,7 +37,7 @@ RESPONSE = """async ([action, name]) => {
   const started = performance.now();
   if (action === "search") {
     document.querySelector("#search").value = name;
-    document.querySelector("#search").dispatchEvent(new Event("input"));
+    document.querySelector("#search").dispatchEvent(new Event("input", {bubbles: true}));
   } else document.querySelector(".row").click();
   while (document.querySelector(action === "search" ? ".row b" : ".title").textContent !== name) await frame();
   await frame();
@@ -61,9 +62,10 @@ def script(corpora: Path) -> list[list[Speech]]:
 
 
 @asynccontextmanager
-async def running_node(monitor: bool) -> AsyncIterator[tuple[psutil.Process, list[str]]]:
+async def running_node(monitor: bool, journal: str | None) -> AsyncIterator[tuple[psutil.Process, list[str]]]:
     """Gives the process, and its input, output and monitor's addresses."""
     flags = ["--input", "tcp://127.0.0.1:*", "--output", "tcp://127.0.0.1:*", *["--monitor", "127.0.0.1:0"] * monitor]
+    flags += ["--journal", journal] if journal else []
     line = sys.executable, "-m", "dialog_module", "run", "--cores", "1", *flags
     process = await asyncio.create_subprocess_exec(*line, stdout=asyncio.subprocess.PIPE)
     try:
@@ -103,9 +105,10 @@ def view_of(page: Page) -> str:
     return page.url.replace("#", "view?")
 
 
-async def measure(condition: str, waves: list[list[Speech]], browser: Browser, figures: Figures) -> None:
+async def measure(condition: str, journal: bool, waves: list[list[Speech]], browser: Browser, figures: Figures) -> None:
     async with AsyncExitStack() as stack:
-        node, addresses = await stack.enter_async_context(running_node(condition != "no monitor"))
+        folder = stack.enter_context(tempfile.TemporaryDirectory()) if journal else None
+        node, addresses = await stack.enter_async_context(running_node(condition != "no monitor", folder))
         client = await stack.enter_async_context(Client(*addresses[:2], timeout=60))
         await speak(client, waves[:WARM_UP])
         work = []
@@ -124,13 +127,13 @@ async def measure(condition: str, waves: list[list[Speech]], browser: Browser, f
             figures["monitor's memory, MB"].append(processes["monitor"].memory_info().rss / 1e6)
 
 
-async def main(corpora: Path, rounds: int) -> None:
+async def main(corpora: Path, rounds: int, journal: bool) -> None:
     waves, figures = script(corpora), defaultdict(list)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         for number in range(rounds):
             for condition in CONDITIONS[number % 3 :] + CONDITIONS[: number % 3]:
-                await measure(condition, waves, browser, figures)
+                await measure(condition, journal, waves, browser, figures)
     print("| Measure | Median | Least | Most |\n|---|---:|---:|---:|")
     for name, values in sorted(figures.items()):
         print(f"| {name} | {median(values):.1f} | {max(0, min(values)):.1f} | {max(values):.1f} |")
@@ -140,5 +143,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--journal", action="store_true", help="give the node a journal, which the monitor replays")
     args = parser.parse_args()
-    asyncio.run(main(args.corpora, args.rounds))
+    asyncio.run(main(args.corpora, args.rounds, args.journal))

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -19,6 +20,7 @@ from dialog_module.monitor.search import Row, Search, Words, row
 from dialog_module.monitor.store import SessionStore
 from dialog_module.protocol.events import Alert, Clarify, Partial, PlanNode, Prediction
 from dialog_module.protocol.messages import Name, Number, Span
+from dialog_module.protocol.wire import encode
 
 BLOCK = 50  # lines; the page asks for the blocks that are in sight
 MAX_BLOCKS = 8
@@ -143,6 +145,7 @@ def detail(history: History, session: Session, place: Place, search: Search, now
     shown = matching if place.only and matching is not None else [brief.unit for brief in briefs]
     own_block = max(bisect_right(shown, at) - 1, 0) // BLOCK
     blocks = dict.fromkeys([own_block, *place.blocks[:MAX_BLOCKS]])
+    snapshot, tree = _memory_and_plan(history, session.id, encode(session), units)
     return Detail(
         row=row(store, session, Search()),
         model=session.model,
@@ -157,8 +160,8 @@ def detail(history: History, session: Session, place: Place, search: Search, now
         moment=_moment(lines.of([at])[0], briefs, len(past)) if past else None,
         end=_end(history, session, briefs),
         expected=_expected(store, session, units),
-        snapshot=history.snapshot(session, units),
-        plan=_plan(store, session, flow, units) if flow and len(past) == units else None,
+        snapshot=snapshot,
+        plan=tree if len(past) == units else None,
     )
 
 
@@ -240,10 +243,13 @@ def _expected(store: SessionStore, session: Session, number: int) -> list[Predic
     return expected.acts if expected and expected.unit == number else []
 
 
-def _plan(store: SessionStore, session: Session, flow: FlowDefinition, units: int) -> PlanNode | None:
-    if units > MAX_REMEMBERED:
-        return None
-    return _pruned(plan(flow, store.records(session, units)), units - UNITS_IN_PLAN)
+@lru_cache(maxsize=8)
+def _memory_and_plan(history: History, key: int, version: bytes, units: int) -> tuple[Snapshot | None, PlanNode | None]:
+    """They take as long as the session is, so they are kept for as long as it has this `version`."""
+    [session] = history.store.sessions("id = ?", key)
+    flow = history.store.flow(session) if units <= MAX_REMEMBERED else None
+    tree = _pruned(plan(flow, history.store.records(session, units)), units - UNITS_IN_PLAN) if flow else None
+    return history.snapshot(session, units), tree
 
 
 def _pruned(node: PlanNode, first: int) -> PlanNode:
