@@ -49,7 +49,11 @@ class Monitor:
 
     @classmethod
     def of(cls, recording: Recording) -> "Monitor":
+        """One that cannot be read at all is refused at once. An empty journal may yet be written to."""
         history = JournalHistory(recording) if recording.journal else FileHistory(recording)
+        hopeless = history.problem if recording.journal else not history.behind
+        if hopeless and not history.store.value("SELECT count(*) FROM sessions"):
+            raise InputError(history.problem or f"{recording.path}: it holds no dialogue")
         return cls(recording.path.resolve().name, history)
 
     @property

@@ -21,6 +21,12 @@ def opened(journal):
     return following(Monitor.of(Recording(journal)))
 
 
+async def read_whole(journal):
+    async with opened(journal) as monitor:
+        await until(lambda: not monitor.history.behind)
+    return monitor
+
+
 def view(monitor, session=None):
     return monitor.view(Search(), Place(session))
 
@@ -54,13 +60,11 @@ async def test_an_index_made_in_many_sittings_equals_one_made_at_once(tmp_path, 
             if chance.random() < 0.1:
                 rotate(node)
             if chance.random() < 0.2:
-                async with opened(tmp_path) as monitor:
-                    await until(lambda: not monitor.history.behind)
+                await read_whole(tmp_path)
     views = []
     for _ in range(2):
-        async with opened(tmp_path) as monitor:
-            await until(lambda: not monitor.history.behind)
-            views.append([view(monitor, name) for name in "ab"])
+        monitor = await read_whole(tmp_path)
+        views.append([view(monitor, name) for name in "ab"])
         Folder(tmp_path).drop_index()
     assert views[0] == views[1] and names(monitor) == ["a", "b", "b", "b", "b"]
 
@@ -69,8 +73,7 @@ async def test_a_journal_that_has_its_index_is_not_played_again(tmp_path, monkey
     monkeypatch.setattr(journals, "MESSAGES_BETWEEN_CHECKPOINTS", 1)
     with recording_node(tmp_path) as node:
         node.answer(agreement("call"))
-    async with opened(tmp_path) as monitor:
-        await until(lambda: not monitor.history.behind)
+    await read_whole(tmp_path)
     played, step = [], Player.step
     monkeypatch.setattr(Player, "step", lambda self, entry: played.append(type(entry).__name__) or step(self, entry))
     async with opened(tmp_path) as monitor:
@@ -131,13 +134,10 @@ async def test_expired_speech_leaves_the_index_and_an_open_session_keeps_its_pla
         assert not any(word in index_bytes(tmp_path) for word in (b"secret", b"how about"))
 
 
-async def test_a_damaged_index_is_made_anew(tmp_path, monkeypatch):
-    monkeypatch.setattr(journals, "RETRY", 0)
+async def test_a_damaged_index_is_made_anew(tmp_path):
     with recording_node(tmp_path) as node:
         node.answer(agreement("call"))
-    async with opened(tmp_path) as monitor:
-        await until(lambda: not monitor.history.behind)
-    monitor.history.store.close()
+    (await read_whole(tmp_path)).history.store.close()
     [path] = tmp_path.glob("index/*")
     path.write_bytes(b"not a database" * 1000)
     async with opened(tmp_path) as monitor:

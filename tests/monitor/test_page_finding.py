@@ -5,6 +5,10 @@ import re
 
 import pytest
 
+from dialog_module.monitor.monitor import Monitor
+from dialog_module.monitor.records import Snapshot
+from dialog_module.playback.recording import Recording
+from dialog_module.protocol.events import Matter
 from dialog_module.protocol.messages import Argument, Close, Speech
 from tests.monitor.talk import agreement, recording_node, refusals, said, write_messages
 
@@ -197,6 +201,18 @@ async def test_a_reset_and_an_act_explain_themselves_without_pointing(show, page
         "In proposed the flow expected suggestion, request-for-statement, request-for-suggestion, accept or reject,"
         " but thanks came from b. It goes on from thanked."
     )
+
+
+async def test_a_partial_says_what_may_follow_and_each_matter_keeps_its_values(show, page, tmp_path):
+    with recording_node(tmp_path) as node:
+        node.answer([*agreement("call"), Speech("call", "a", "see you", final=False)])
+        monitor = Monitor.of(Recording(tmp_path))
+    matters = [Matter({"date": "2026-03-03/2026-03-05"}, "hotel", booked=True), Matter({"time": "../09:00"}, "flight")]
+    monitor.history.snapshot = lambda *_: Snapshot(matters=matters)
+    await page.goto(await show(monitor) + "#session=call")
+    await expect(page.locator(".partial .analysis")).to_contain_text(re.compile(r"then [a-z-]+$"))
+    await expect(page.locator(".agreed h4")).to_have_text(["hotel booked", "flight"])
+    await expect(page.locator(".agreed dd")).to_have_text(["2026-03-03 to 2026-03-05", "until 09:00"])
 
 
 async def test_other_analyses_show_without_pointing(show, page, tmp_path):

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Coroutine
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from dialog_module.errors import InputError, ProtocolError
@@ -28,6 +29,8 @@ LIST_EVERY = 30.0  # seconds, while the node's count of sessions is not ours
 
 
 class EventHistory(History):
+    """Sessions that are `_incomplete` lack units, and of those `_undescribed` it is not known what they have agreed."""
+
     def __init__(self, node: NodeLink) -> None:
         self.store = SessionStore()
         self.client = node.subscribe(StoreWriter.HANDLERS)
@@ -36,13 +39,13 @@ class EventHistory(History):
         self._waiting: deque[Event] = deque()
         self._incomplete: dict[int, Session] = {}
         self._undescribed: dict[int, Session] = {}
-        self._watched: dict[int, None] = {}
+        self._watched: set[int] = set()
         self._listed_at: float | None = None
         self._asked_at = self._took = 0.0
 
     def snapshot(self, session: Session, units: int) -> Snapshot | None:
         if session.id in self._undescribed:
-            self._watched[session.id] = None
+            self._watched.add(session.id)
         return super().snapshot(session, units)
 
     async def follow(self) -> None:
@@ -68,7 +71,8 @@ class EventHistory(History):
             self._waiting.extend(self.client.waiting())
         events = [self._waiting.popleft() for _ in range(min(len(self._waiting), EVENTS_AT_ONCE))]
         self._writer.take(events, time.time())
-        self._undescribed |= self._writer.changed
+        known = (self._undescribed | self._writer.changed).items()
+        self._undescribed = {key: session for key, session in known if not session.closed}
         self._incomplete |= {key: s for key, s in self._writer.changed.items() if s.missing is not None}
         self._writer.commit()
         while self.store.size > MAX_BYTES:
@@ -76,9 +80,7 @@ class EventHistory(History):
 
     def _forget(self) -> None:
         """The oldest closed session goes first."""
-        session = next(self.store.sessions("NOT open ORDER BY id LIMIT 1"), None) or next(
-            iter(self._writer.open.values())
-        )
+        session = next(chain(self.store.sessions("NOT open ORDER BY id LIMIT 1"), self._writer.open.values()))
         self.store.run("DELETE FROM sessions WHERE id = ?", session.id)
         self._undescribed.pop(session.id, None)
         self._incomplete.pop(session.id, None)
@@ -95,21 +97,21 @@ class EventHistory(History):
         now = time.monotonic()
         if models := self._unknown_models():
             return self._ask_flow(*models.popitem())
-        if self._listed_at is None or (
-            status.sessions != len(self._writer.open) and now > self._listed_at + LIST_EVERY
-        ):
+        miscounted = status.sessions != len(self._writer.open)
+        if self._listed_at is None or (miscounted and now > self._listed_at + LIST_EVERY):
             return self._ask_sessions()
         rested = (now - self._asked_at) / self._took if self._took else math.inf
         if rested < REST:
             return None
-        key = self._watched.popitem()[0] if self._watched else None
-        if self._incomplete and (key is None or key in self._incomplete):
-            return self._ask_events(self._incomplete.pop(key or next(iter(self._incomplete))))
-        while self._undescribed and (key in self._undescribed or rested >= LONG_REST):
-            session = self._undescribed.pop(key if key in self._undescribed else next(iter(self._undescribed)))
-            if not session.closed:
-                return self._ask_state(session)
-        return None
+        if self._watched:
+            key = self._watched.pop()
+        elif self._incomplete or (self._undescribed and rested >= LONG_REST):
+            key = next(iter(self._incomplete or self._undescribed))
+        else:
+            return None
+        if key in self._incomplete:
+            return self._ask_events(self._incomplete.pop(key))
+        return self._ask_state(self._undescribed.pop(key)) if key in self._undescribed else None
 
     async def _ask_flow(self, name: str, digest: str) -> None:
         self._writer.models[name] = name, digest
@@ -136,12 +138,12 @@ class EventHistory(History):
             session.missing = None
 
     async def _ask_state(self, session: Session) -> None:
+        self._writer.changed[session.id] = session
         if session.units > MAX_REMEMBERED:  # the node would take too long
             session.snapshot = None
-        elif (
-            state := await self._node.ask(control.AskState(session.name), control.State)
-        ).generation == session.generation:
+            return
+        state = await self._node.ask(control.AskState(session.name), control.State)
+        if state.generation == session.generation:
             session.snapshot = Snapshot.of(state)
             if session.model is None:
                 self._writer.set_model(session, state.model)
-        self._writer.changed[session.id] = session

@@ -61,6 +61,8 @@ class JournalHistory(Replay):
         self._opened = False
         self._inodes: dict[Path, int] = {}
         self._advance(FIRST_SLICE)
+        if not self._opened:  # a damaged index has just been dropped
+            self._advance(FIRST_SLICE)
 
     async def follow(self) -> None:
         try:
@@ -79,7 +81,7 @@ class JournalHistory(Replay):
             done = sum(end for end, _ in self._progress.logs.values())
             size = sum(log.stat().st_size for log in self._folder.logs())
         except (InputError, OSError) as error:
-            self.behind, self.problem = True, f"The journal cannot be read any further: {error}"
+            self.behind, self.problem = True, f"{error}. The journal cannot be read any further."
             return RETRY
         except (sqlite3.Error, msgspec.DecodeError) as error:
             self.behind, self.problem, self._opened = True, f"The index of the journal has failed: {error}", False

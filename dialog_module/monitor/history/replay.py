@@ -18,7 +18,7 @@ from dialog_module.playback.recording import Recording
 from dialog_module.progress import log
 from dialog_module.protocol.events import Act, Event
 
-SLICE, FIRST_SLICE, PAUSE = 0.1, 1.0, 0.005  # seconds
+SLICE, FIRST_SLICE, PAUSE = 0.1, 0.5, 0.005  # seconds
 MESSAGES_AT_ONCE = 500
 
 
@@ -73,7 +73,7 @@ def work_for(steps: Iterator[None], seconds: float) -> bool:
 
 
 class FileHistory(Replay):
-    """A transcript, a corpus or a file of messages. One that cannot be read at all is refused at once."""
+    """A transcript, a corpus or a file of messages."""
 
     wall_clock = False
 
@@ -82,8 +82,6 @@ class FileHistory(Replay):
         self._start(SessionStore(TEMPORARY))
         self._steps = self._read()
         self._advance(FIRST_SLICE)
-        if not self.behind and not self.store.value("SELECT count(*) FROM sessions"):
-            raise InputError(self.problem or f"{recording.path}: it holds no dialogue")
 
     async def follow(self) -> None:
         while self.behind:
