@@ -54,8 +54,11 @@ async def test_a_long_meeting_scrolls_to_its_first_unit_which_a_search_finds_too
     await page.goto(await show(meeting, models=["conversation"]) + "#session=meeting")
     await expect(current(page)).to_have_text("line 1278")
     await expect(current(page)).to_be_in_viewport()
-    await page.get_by_label("Units").evaluate("box => box.scrollTop = 0")
-    await expect(page.get_by_text("line 0", exact=True)).to_be_in_viewport()
+    for _ in range(2):
+        await page.get_by_label("Units").evaluate("box => box.scrollTop = 0")
+        await expect(page.get_by_text("line 0", exact=True)).to_be_in_viewport()
+        await page.keyboard.press("End")
+        await expect(current(page)).to_be_in_viewport()
 
     await page.keyboard.press("Escape")
     await page.get_by_label("Search sessions").fill("WE'LL café")

@@ -64,10 +64,7 @@ async function refresh() {
     clearTimeout(late);
   }
   if (fields !== address.query()) return;
-  const before = view?.detail?.moment?.line.unit.event;
   view = JSON.parse(text);
-  const after = view.detail?.moment?.line.unit.event;
-  if (before?.session !== after?.session || (before?.unit !== after?.unit && address.get("unit") >= 0 && address.get("unit"))) states.pinned = null;
   showStatus(view.status, view);
   if (fields + text !== drawn) draw();
   drawn = fields + text;
@@ -104,7 +101,10 @@ main.addEventListener("scroll", hurry, true);
 document.addEventListener("input", adopt);
 document.addEventListener("click", click);
 document.addEventListener("visibilitychange", () => wake?.());
-address.listenToAddress(hurry);
+address.listenToAddress(() => {
+  states.pinned = null;
+  hurry();
+});
 listenToKeys(search, player, whenDrawn);
 
 for (;;) {

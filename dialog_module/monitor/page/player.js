@@ -2,6 +2,7 @@
 
 import * as address from "./address.js";
 import { clock, number } from "./parts.js";
+import { backToMoment } from "./scrolling.js";
 
 const [USUAL_WAIT, LONGEST_WAIT] = [2, 3]; // seconds between units that have no times, and of a silence
 const element = (id) => document.getElementById(id);
@@ -41,6 +42,7 @@ export class Player {
 
   seek(unit, playing = false) {
     this.#play(playing);
+    if (String(unit) === address.get("unit")) backToMoment();
     address.amend({ unit });
   }
 
@@ -56,7 +58,6 @@ export class Player {
     Object.assign(element("seek"), { min: first, max: last, value: event.unit, ariaValueText: place });
     element("clock").textContent = place;
     element("latest").hidden = now === null || Boolean(detail.row.closed);
-    element("latest").disabled = event.unit === last && Number(address.get("unit") ?? address.LATEST) === address.LATEST;
     this.#wait();
   }
 

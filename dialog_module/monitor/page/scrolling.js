@@ -35,6 +35,12 @@ export function keepingPlace(redraw) {
   reveal(one(".plan .scroll"), [...document.querySelectorAll(".leaf")].at(-1), current?.dataset.unit);
 }
 
+/** For a reader who has scrolled away, and asks for the moment that the page is at already. */
+export function backToMoment() {
+  shown.delete(one(".transcript .scroll"));
+  keepingPlace(() => {});
+}
+
 /** Brings an element to the middle of its box, once for each `reason`, unless all of it is in sight. */
 function reveal(box, element, reason) {
   if (!box || !element || shown.get(box) === reason) return;
