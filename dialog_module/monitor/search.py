@@ -22,7 +22,7 @@ Clause = tuple[str, *tuple[object, ...]]  # SQL, and its values
 Words = Annotated[str, Meta(max_length=300)]
 
 _UNITS = "FROM units WHERE session = sessions.id AND"
-_HAS_WORD = f"(instr(sessions.words, ?) OR EXISTS (SELECT 1 {_UNITS} (instr(units.words, ?) OR instr(labels, ?))))"
+_HAS_WORD = f"(instr(words, ?) OR open AND EXISTS (SELECT 1 {_UNITS} (instr(units.words, ?) OR instr(labels, ?))))"
 _STATUSES = {"open": "open", "closed": "NOT open", "alerted": f"open AND trouble = {Trouble.ALERT}"}
 
 

@@ -101,12 +101,16 @@ class SessionStore:
 
     def save(self, session: Session) -> None:
         agreed = session.snapshot.agreed if session.snapshot else {}
+        words = [fold(" ".join([session.name, session.model or "", *session.alerts]))]
+        if session.closed:  # one long text is searched three times as fast as its units
+            rows = self.run("SELECT words, labels FROM units WHERE session = ?", session.id)
+            words += dict.fromkeys(text for row in rows for text in row)
         self.run(
             "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             session.id, session.name, session.number, not session.closed, int(session.trouble),
             session.heard if session.closed else None, session.began, session.units, session.resets,
             sum(session.alerts.values()), fold("\n".join(f"{name}={value}" for name, value in agreed.items())),
-            fold(" ".join([session.name, session.model or "", *session.alerts])), encode(session),
+            "\n".join(words), encode(session),
         )  # fmt: skip
 
     def expire(self, time: float) -> None:

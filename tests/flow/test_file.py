@@ -46,6 +46,14 @@ fruit = ["apple"]
 """
 
 
+def test_acts_can_be_described(scheduling):
+    flow = parse_flow('[states.a]\nhi = "a"\n[acts]\nhi = "Says hello."', "f")
+    assert parse_flow(format_flow(flow), "f").descriptions == {"hi": "Says hello."}
+    assert set(scheduling.definition.descriptions) == set(scheduling.labels.acts)
+    with pytest.raises(InputError, match='acts: unknown act "gretting"; did you mean "greeting"'):
+        parse_flow('[states.a]\nbye = "a"\n[acts]\ngretting = "Hello."', "f", scheduling.labels)
+
+
 def test_a_file_is_read_as_written():
     assert parse_flow(FULL, "f") == FlowDefinition(
         start="idle",

@@ -240,7 +240,8 @@ async def test_silence_buries_no_trouble_and_alerts_end_with_their_cause(show, p
         node.answer([*quiet, *refusals("stuck"), said("rude", "a", "bye", "bye")])
         later = node.clock.now() + 120
         monkeypatch.setattr(node.clock, "now", lambda: later)
-        node.answer([])
+        while node.engine.next_timer <= later:
+            node.answer([])
         await page.goto(await show(tmp_path) + "#session=quiet-000")
         await expect(page.locator(".banner")).to_contain_text("Nobody has spoken")
         await expect(page.locator("nav h2")).to_have_text(["Needs attention", "Silent"])
