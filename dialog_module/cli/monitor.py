@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from dialog_module.cli import connection, playing
+from dialog_module.cli import connection, replay
 from dialog_module.errors import InputError
 
 DEFAULT_ADDRESS = "127.0.0.1:5582"
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--journal", type=Path, metavar="DIR", help="the running node's journal (default: the one that it names)")
     add("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
     connection.add_arguments(parser, "input", "output", "control")
-    playing.add_arguments(parser)
+    replay.add_file_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     token = choose_token(args.listen[0], os.environ)
     with listen(*args.listen) as listener:
         if args.recording:
-            asyncio.run(serve(Monitor.of(playing.recording_from(args, args.recording))))
+            asyncio.run(serve(Monitor.of(replay.recording_from(args, args.recording))))
         else:
             node = NodeLink(args.output, connection.key_from(args), *connection.control_from(args))
             asyncio.run(serve(LiveMonitor(node, args.journal, attached=args.until_stdin_closes)))
