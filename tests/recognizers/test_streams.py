@@ -45,7 +45,7 @@ def test_assemblyais_formatted_turn_revises_and_a_new_connection_counts_anew(pla
     stream = [{"type": "Begin", "id": "1"}, turn(0, "twenty", 0, False), turn(0, "twenty five", 0), turn(0, "25.", 0)]
     stream += [turn(1, "hello", 4000, False), {"type": "Termination"}, {"type": "Begin", "id": "2"}]
     stream += [turn(0, "good", 80, False), turn(0, "goodbye", 80, speaker_label="B"), {"type": "Heartbeat"}]
-    assert play(stream) == ([("", "25."), ("", "hello"), ("B", "goodbye")], ["twenty", "hello", "good"])
+    assert play(stream) == ([("", "25."), ("", "hello"), ("B", "goodbye")], ["twenty", "hello", "good", ""])
 
 
 def test_only_the_end_of_a_flux_turn_is_final(play):
