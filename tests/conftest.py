@@ -1,9 +1,11 @@
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +14,8 @@ from dialog_module.model.store import load_model
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "dialog_module"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+
+NATS_SERVER = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
 
 
 def _free_endpoint():
@@ -63,6 +67,48 @@ def start_node():
     for node in nodes:
         if node.process.returncode is None:
             node.stop()
+
+
+@pytest.fixture
+def spawn():
+    """Starts a program, which is killed when the test ends."""
+    processes = []
+
+    def start(*line, **options):
+        processes.append(subprocess.Popen(list(map(str, line)), **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def start_nats(spawn, tmp_path_factory):
+    """Starts a NATS server with the example's configuration, or else with `config`. Returns its `url` and `process`."""
+    pytest.importorskip("nats", reason="needs the `cluster` extra")
+    if not NATS_SERVER:
+        pytest.skip("needs nats-server")
+
+    def start(*flags, config=None):
+        url, home = _free_endpoint().replace("tcp", "nats"), tmp_path_factory.mktemp("nats")
+        (home / "nats.conf").write_text(config or (ROOT / "examples" / "nats.conf").read_text())
+        line = [NATS_SERVER, "-c", "nats.conf", "-a", "127.0.0.1", "-p", url.rpartition(":")[2], *flags]
+        return SimpleNamespace(url=url, process=spawn(*line, cwd=home, stderr=subprocess.DEVNULL))
+
+    return start
+
+
+@pytest.fixture
+def start_worker(spawn):
+    def start(*flags, partitions="0-7"):
+        line = [*COMMAND, "worker", "--partitions", partitions, *flags]
+        process = spawn(*line, stdout=subprocess.PIPE, env=ENVIRONMENT)
+        assert process.stdout.readline().startswith(b"Serving")
+        return process
+
+    return start
 
 
 @pytest.fixture

@@ -1,57 +1,27 @@
 import asyncio
 import datetime
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from dialog_module import Client, Close, Engine, Open, Speech, ask, control, events
 
-ROOT = Path(__file__).parents[2]
-SERVER = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
 TALK = ["hello", "how about monday at ten am", "no that is bad", "friday at two pm then", "yes fine", "bye"]
 
-pytest.importorskip("nats", reason="needs the `cluster` extra")
-pytestmark = pytest.mark.skipif(not SERVER, reason="needs nats-server")
-
 
 @pytest.fixture
-def spawn():
-    processes = []
-
-    def start(*line, **options):
-        processes.append(subprocess.Popen(list(map(str, line)), **options))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
-
-
-@pytest.fixture
-def servers(spawn, free_endpoint, tmp_path):
+def servers(start_nats, free_endpoint):
     """Three servers with the example's configuration, and the flags that name them."""
-    ports, routes = ([free_endpoint().replace("tcp", "nats") for _ in range(3)] for _ in range(2))
-    processes = []
-    for number, (url, route) in enumerate(zip(ports, routes, strict=True)):
-        (home := tmp_path / str(number)).mkdir()
-        flags = ["-p", url.rpartition(":")[2], "-n", f"n{number}", "--cluster_name", "test", "--cluster", route]
-        line = [SERVER, "-c", ROOT / "examples" / "nats.conf", *flags, "--routes", ",".join(routes)]
-        processes.append(spawn(*line, cwd=home, stderr=subprocess.DEVNULL))
-    return processes, [flag for url in ports for flag in ("--server", url)]
+    routes = [free_endpoint().replace("tcp", "nats") for _ in range(3)]
+    cluster = ["--cluster_name", "test", "--routes", ",".join(routes)]
+    started = [start_nats("-n", f"n{number}", "--cluster", route, *cluster) for number, route in enumerate(routes)]
+    return [server.process for server in started], [flag for server in started for flag in ("--server", server.url)]
 
 
-async def test_a_lost_worker_and_a_lost_server_change_no_event(servers, spawn, start_node, scheduling):
+async def test_a_lost_worker_and_a_lost_server_change_no_event(servers, start_worker, start_node, scheduling):
     processes, flags = servers
 
     async def worker(partitions):
-        line = [sys.executable, "-m", "dialog_module", "worker", "--model", "scheduling", "--partitions", partitions]
-        process = spawn(*line, *flags, stdout=subprocess.PIPE, cwd=ROOT)
-        assert (await asyncio.to_thread(process.stdout.readline)).startswith(b"Serving")
-        return process
+        return await asyncio.to_thread(start_worker, "--model", "scheduling", *flags, partitions=partitions)
 
     first, _ = await worker("0-3"), await worker("4-7")
     bridge = start_node(*flags, command="bridge")
@@ -82,8 +52,7 @@ async def test_a_lost_worker_and_a_lost_server_change_no_event(servers, spawn, s
         assert [e for e in heard if e.session == name and not isinstance(e, events.Alert)] == expected
 
 
-def test_a_server_without_the_mapping_is_named_as_the_cause(spawn, command, free_endpoint, tmp_path):
-    url = free_endpoint().replace("tcp", "nats")
-    spawn(SERVER, "-a", "127.0.0.1", "-p", url.rpartition(":")[2], "-js", "-sd", tmp_path, stderr=subprocess.DEVNULL)
+def test_a_server_without_the_mapping_is_named_as_the_cause(start_nats, command):
+    url = start_nats(config="jetstream { store_dir: data }").url
     done = command("worker", "--model", "scheduling", "--partitions", "0", "--server", url)
     assert (done.returncode, "lacks the mapping" in done.stderr) == (1, True)
