@@ -28,7 +28,7 @@ async def _serve(args: argparse.Namespace) -> None:
     from dialog_module.cli.connection import announce, stop_signal
     from dialog_module.cluster.bridge import Bridge
     from dialog_module.cluster.jetstream import connected
-    from dialog_module.node.control_server import ControlServer
+    from dialog_module.node.control import ControlServer
     from dialog_module.node.keys import read_node_keys
     from dialog_module.node.sockets import Sockets
 
@@ -36,8 +36,8 @@ async def _serve(args: argparse.Namespace) -> None:
     async with connected(server) as cluster:
         with Sockets(keys, options.insecure) as sockets:
             bridge = Bridge(cluster, sockets, options)
-            desk = ControlServer(sockets, options.control, bridge.inbox.endpoint, bridge.answer)
+            control = ControlServer(sockets, options.control, bridge.inbox.endpoint, bridge.answer)
             await bridge.start()
             stop = stop_signal()
-            announce(bridge.inbox.endpoint, bridge.outbox.endpoint, desk.endpoint)
+            announce(bridge.inbox.endpoint, bridge.outbox.endpoint, control.endpoint)
             await sockets.until(stop)

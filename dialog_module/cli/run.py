@@ -27,13 +27,13 @@ async def _serve(options: NodeOptions) -> None:
     from dialog_module.node.service import running
 
     stop = stop_signal()
-    async with running(options) as (node, desk, monitor_url):
+    async with running(options) as (node, control, monitor_url):
         state = node.engine.state
         journal = options.journal and f"{options.journal}, with {len(state.sessions)} open sessions"
         announce(
             node.inbox.endpoint,
             node.outbox.endpoint,
-            desk.endpoint,
+            control.endpoint,
             models=", ".join(state.names),
             journal=journal,
             monitor=monitor_url,

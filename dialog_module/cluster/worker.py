@@ -22,8 +22,7 @@ from dialog_module.errors import InputError
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot, apply
 from dialog_module.model import codec
 from dialog_module.model.model import Model, Parts, Weights
-from dialog_module.node.control_server import reply_to
-from dialog_module.node.requests import from_engine
+from dialog_module.node.control import reply_to
 from dialog_module.progress import log
 from dialog_module.protocol.control import AnyReply, AnyRequest
 from dialog_module.protocol.events import Error, Event, Hint
@@ -182,7 +181,7 @@ class Partition:
 
     async def _reply(self, request: Msg) -> None:
         async def answer(asked: AnyRequest) -> AnyReply:
-            return from_engine(self._engine, asked)
+            return self._engine.reply(asked)  # type: ignore[arg-type]
 
         await request.respond(await reply_to(request.data, answer))
 

@@ -21,7 +21,7 @@ from dialog_module.errors import ProtocolError
 from dialog_module.flow.plan import plan
 from dialog_module.model.model import Model
 from dialog_module.prediction.habits import Habits
-from dialog_module.protocol.control import State
+from dialog_module.protocol.control import AskFlow, AskSessions, AskState, FlowText, Sessions, State
 from dialog_module.protocol.events import Ack, Error, Event, Hint
 from dialog_module.protocol.messages import Close, Correct, Message, Open, Refused, Speech, refused
 
@@ -102,6 +102,16 @@ class Engine:
             plan(model.definition, session.units), values, questions, model.tracker.agreed(context.memory),
             session.generation, session.owner, session.date,
         )  # fmt: skip
+
+    def reply(self, request: AskState | AskFlow | AskSessions) -> State | FlowText | Sessions:
+        """The control requests that need nothing but the engine."""
+        if isinstance(request, AskState):
+            return self.describe(request.session)
+        if isinstance(request, AskSessions):
+            return Sessions(list(self.state.sessions))
+        if request.model not in self.state.names:
+            raise ProtocolError(f"no model {request.model!r} is loaded")
+        return FlowText(self.models[self.state.names[request.model]].parts.flow)
 
     def _begin(self, now: float, today: datetime.date | None) -> None:
         state = self.state

@@ -14,6 +14,7 @@ from dialog_module.playback.intake import Intake
 from dialog_module.protocol.messages import Message, Refused
 from dialog_module.recognizers.dialects import Translator
 
+QUEUE = 100_000
 BATCH_MESSAGES = 72  # more gains little, and keeps the first answer waiting
 BATCH_BYTES = 1 << 20
 _MORE, _DONT_WAIT = int(zmq.RCVMORE), int(zmq.DONTWAIT)
@@ -23,7 +24,7 @@ class Inbox:
     def __init__(self, sockets: Sockets, options: NodeOptions) -> None:
         self._sockets = sockets
         self._intake = Intake(Translator(options.dialect, options.session, options.speaker))
-        self._socket = socket = sockets.open(zmq.SUB)
+        self._socket = socket = sockets.open(zmq.SUB, QUEUE)
         for topic in options.topic:
             socket.subscribe(topic)
         self._rescued: list[Message] = []

@@ -10,6 +10,7 @@ from typing import Self
 
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.engine import Engine
+from dialog_module.errors import ProtocolError
 from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.writer import Journal
 from dialog_module.model.model import Model
@@ -21,9 +22,10 @@ from dialog_module.node.keys import read_node_keys
 from dialog_module.node.options import NodeOptions
 from dialog_module.node.outbox import Outbox
 from dialog_module.node.sockets import Sockets
+from dialog_module.protocol import control
 from dialog_module.protocol.events import Error, Event, Heartbeat, Hint, Summary
-from dialog_module.protocol.messages import Message
-from dialog_module.protocol.wire import KINDS, encode, sessions_under, topics
+from dialog_module.protocol.messages import Correct, Message
+from dialog_module.protocol.wire import KINDS, VERSION, encode, sessions_under, topics
 
 EVENTS_IN_A_CHECKPOINT = 10_000
 LATE_HINTS_AT_ONCE = 50
@@ -104,6 +106,41 @@ class Node:
         events = self._publish(*self._schedule(messages))
         self._settle()
         return events
+
+    async def reply(self, request: control.AnyRequest) -> control.AnyReply:
+        """Answer a request of the control socket."""
+        match request:
+            case control.AskStatus():
+                return self._status()
+            case control.AskReload():
+                await self._reload()
+                return self._status()
+            case control.AskEvents(session=name, unit=unit):
+                live = self.engine.state.sessions.get(name)
+                return self.outbox.backlog.since(name, unit, (live.generation, live.context.unit) if live else None)
+            case control.AskCorrect(session=name, act=act, concept=concept):
+                for event in self.answer([Correct(name, act, concept)]):
+                    if isinstance(event, Error):
+                        raise ProtocolError(event.cause)
+                return self.engine.describe(name)
+        return self.engine.reply(request)
+
+    def _status(self) -> control.Status:
+        state = self.engine.state
+        return control.Status(
+            VERSION, self.inbox.endpoint, self.outbox.endpoint, self.clock.now() - self.clock.started,
+            len(state.sessions), state.names, self.counters, self.options.journal,
+        )  # fmt: skip
+
+    async def _reload(self) -> None:
+        """Load in a thread, so that sessions go on. If anything cannot be read, nothing changes."""
+        try:
+            keys = read_node_keys(Path(self.options.keys)) if self.options.keys else None
+            models = await asyncio.to_thread(load_models, self.options.model)
+        except OSError as error:
+            raise ProtocolError(str(error)) from None
+        self.sockets.keys = keys
+        self.configure(models)
 
     @property
     def counters(self) -> dict[str, int]:

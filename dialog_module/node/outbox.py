@@ -19,6 +19,7 @@ from dialog_module.protocol.events import Event, Hint, Welcome
 from dialog_module.protocol.wire import encode, session_named, topic, topics
 
 T = TypeVar("T")
+QUEUE = 100_000  # events, for each subscriber
 _send = zmq.backend.Socket.send  # without the wrapper, which costs as much again
 
 
@@ -31,7 +32,7 @@ class Outbox:
         self.subscribed = asyncio.Event()
         self._psi = PsiEncoder() if form == "psi" else None
         self._first_frame = int(zmq.SNDMORE if patient else zmq.SNDMORE | zmq.DONTWAIT)
-        self._socket: Socket = sockets.open(zmq.XPUB)
+        self._socket: Socket = sockets.open(zmq.XPUB, QUEUE)
         self._socket.xpub_verboser = self._socket.xpub_nodrop = 1
         self._socket.maxmsgsize = 16 * limits.NAME_CHARACTERS  # a subscription is all that may come in
         self.endpoint = sockets.bind(self._socket, endpoint)

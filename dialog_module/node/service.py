@@ -4,17 +4,15 @@ import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from dialog_module.errors import InputError
 from dialog_module.node.children import python_module
-from dialog_module.node.control_server import ControlServer
+from dialog_module.node.control import ControlServer
 from dialog_module.node.keys import NODE
 from dialog_module.node.node import Node
 from dialog_module.node.options import NodeOptions
-from dialog_module.node.requests import answer
 
 SECONDS_BETWEEN_COLLECTIONS = 3600
 
@@ -34,7 +32,7 @@ async def running(options: NodeOptions) -> AsyncIterator[Service]:
         stack.callback(gc.enable)
         node = stack.enter_context(Node(options))
         node.sockets.start(_collect_garbage())
-        control = ControlServer(node.sockets, options.control, node.inbox.endpoint, partial(answer, node))
+        control = ControlServer(node.sockets, options.control, node.inbox.endpoint, node.reply)
         monitor = await stack.enter_async_context(_monitor(options.monitor, node, control)) if options.monitor else None
         yield Service(node, control, monitor)
 

@@ -20,7 +20,6 @@ from dialog_module.protocol import limits
 from dialog_module.protocol.endpoints import is_local, numeric
 
 Socket = zmq.Socket[bytes]
-QUEUE = 100_000  # messages, for each peer
 _EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
 
 
@@ -37,8 +36,8 @@ class Sockets:
         self._failure: asyncio.Future[None] = self.loop.create_future()
         self.keys = keys
         self._insecure = insecure
-        self._context = _patient_context()
-        self._tasks: list[asyncio.Task[None]] = []
+        self._context = _batching_context()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._watched: list[int] = []
         self._paths: list[Path] = []
         if keys:
@@ -58,9 +57,10 @@ class Sockets:
         for path in self._paths:
             path.unlink(missing_ok=True)
 
-    def open(self, kind: int) -> Socket:
+    def open(self, kind: int, queue: int) -> Socket:
+        """`queue` is how many messages may wait for each peer, in each direction."""
         socket = self._context.socket(kind)
-        socket.sndhwm = socket.rcvhwm = QUEUE
+        socket.sndhwm = socket.rcvhwm = queue
         socket.maxmsgsize = limits.FRAME_BYTES
         socket.tcp_keepalive = 1
         return socket
@@ -97,7 +97,8 @@ class Sockets:
         return self.loop.call_soon(self._guard, callback)
 
     def start(self, work: Coroutine[None, None, None]) -> None:
-        self._tasks.append(task := self.loop.create_task(work))
+        self._tasks.add(task := self.loop.create_task(work))
+        task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: None if task.cancelled() else self._guard(task.result))
 
     async def until(self, stop: asyncio.Event) -> None:
@@ -122,7 +123,7 @@ class Sockets:
             self._authenticator.send_multipart(answer_zap(self._authenticator.recv_multipart(), self.keys))
 
 
-def _patient_context() -> zmq.Context[Socket]:
+def _batching_context() -> zmq.Context[Socket]:
     """Its thread waits for a free core when it wakes. Otherwise it interrupts a batch to write each event alone.
 
     ZeroMQ has an option for this, but aborts where the system refuses it. So the thread inherits the policy instead.

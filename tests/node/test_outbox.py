@@ -6,7 +6,7 @@ from dialog_module.protocol.events import Error
 
 
 async def test_a_stalled_subscriber_is_counted_and_the_others_get_everything(context, monkeypatch):
-    monkeypatch.setattr(sockets, "QUEUE", 50)
+    monkeypatch.setattr("dialog_module.node.outbox.QUEUE", 50)
     with sockets.Sockets(linger_ms=0) as own:
         outbox = Outbox(own, "tcp://127.0.0.1:*")
         stalled, healthy = context.socket(zmq.SUB), context.socket(zmq.SUB)
