@@ -163,8 +163,8 @@ class Engine:
         match message:
             case Open():
                 session = self.state.sessions.get(message.session) or self._open(message)
-                if message.model not in (None, session.model_name) or message.owner not in (None, session.owner):
-                    raise ProtocolError("the session is already open with another model or owner, and keeps them")
+                if changed := _changes(message, session):
+                    raise ProtocolError(f"the session is already open with another `{changed[0]}`; `open` comes first")
                 if message.seq is None:
                     self._batch.say(Ack(session.id, generation=session.generation))
             case Close():
@@ -192,7 +192,7 @@ class Engine:
         )  # fmt: skip
         state.sessions[request.session] = session = Session(
             request.session, state.generations.pop(request.session, 0), name, model.hash, request.owner,
-            request.date or self._today, request.roles or {}, context, self._now,
+            request.date or self._today, request.roles or {}, context, self._now, timezone=request.timezone,
         )  # fmt: skip
         self._set_timer(session)
         self._batch.then(partial(self._batch.answers.opening, model=model, context=context), session)
@@ -238,3 +238,15 @@ class Engine:
         quiet = min([self.state.settings.idle, *(rule.seconds for rule in silences)])
         waits = (waiting.until for waiting in session.finals + session.partials)
         self._timers.ring_by(session, min([session.heard_at + quiet, *waits]))
+
+
+def _changes(request: Open, session: Session) -> list[str]:
+    """What a second `open` names differently. The same zone gives another date after midnight, which is no change."""
+    same_zone = request.timezone is not None and request.timezone == session.timezone
+    pairs = {
+        "model": (request.model, session.model_name),
+        "owner": (request.owner, session.owner),
+        "date": (None if same_zone else request.date, session.date),
+        "roles": (request.roles or None, session.roles),
+    }
+    return [name for name, (wanted, present) in pairs.items() if wanted not in (None, present)]

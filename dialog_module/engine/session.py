@@ -77,3 +77,4 @@ class Session(Struct, gc=False, array_like=True):
     partials: tuple[Waiting, ...] = ()
     seen_ids: dict[str | int, int] = field(default_factory=dict)
     seen_starts: dict[float, int] = field(default_factory=dict)
+    timezone: str | None = None

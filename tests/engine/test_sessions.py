@@ -32,12 +32,20 @@ def test_repeating_an_open_changes_nothing(engine):
     assert only(Act, engine.process([hello()]))[0].unit == 1
 
 
+def test_an_open_that_is_repeated_after_midnight_in_its_zone_changes_nothing(engine):
+    first, second = (Open("s", date=datetime.date(2019, 3, day), timezone="Asia/Tokyo") for day in (1, 2))
+    engine.process([first])
+    assert (engine.process([second]), engine.describe("s").date) == ([Ack("s")], first.date)
+
+
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [
         ([Open("s", model="../travel")], "no model '../travel' is loaded; there are: scheduling, travel"),
         ([Open("s", roles={"0": "pilot"})], "no role 'pilot'"),
-        ([Open("s"), Open("s", model="travel")], "already open"),
+        ([Open("s"), Open("s", model="travel")], "already open with another `model`"),
+        ([hello(), Open("s", date=datetime.date(2019, 3, 1))], "already open with another `date`"),
+        ([Open("s", "travel"), hello(), Open("s", roles={"a": "agent"})], "already open with another `roles`"),
         ([Close("s")], "no session 's' is open"),
         ([Open(name) for name in "wxyz"], "limit of 3 open sessions"),
         ([Open("a", owner="a"), Open("b", owner="b")], "limit of 1 owners"),
