@@ -2,7 +2,7 @@
 
 import sys
 
-from dialog_module.cli.main import main
+from dialog_module.__main__ import start
 
 if __name__ == "__main__":
-    sys.exit(main(["run", *sys.argv[1:]]))
+    sys.exit(start("run"))

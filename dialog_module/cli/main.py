@@ -40,10 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The arrays are small: more threads would only spin, on cores that recognizers need.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    args = _parse(sys.argv[1:] if arguments is None else arguments)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("dialog_module").setLevel(logging.INFO)
+    _open_standard_streams()
     try:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("dialog_module").setLevel(logging.INFO)
+        args = _parse(sys.argv[1:] if arguments is None else arguments)
         status: int | None = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -56,6 +57,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status or 0
+
+
+def _open_standard_streams() -> None:
+    """One that was closed, as by `>&-`, becomes the null device. Else a journal or a socket would get its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:

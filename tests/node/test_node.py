@@ -1,13 +1,17 @@
 import itertools
 import json
+import os
 import random
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import msgpack
 import pytest
 import zmq
 
+from dialog_module import Client
 from dialog_module.corpus.reading import read_corpus
 
 SAMPLE = Path(__file__).parents[2] / "models" / "scheduling" / "dialogues.csv"
@@ -135,3 +139,21 @@ def test_the_id_of_a_whisper_segment_does_not_make_it_a_revision(start_node, pee
         client.send(session="s", speaker="a", id=0, seek=0, start=start, end=start + 1, text=text, avg_logprob=-0.1)
     client.send(session="s", type="close")
     assert client.until("summary")[-1]["counts"]["units"] == 2
+
+
+async def test_a_node_runs_with_its_standard_output_closed(spawn, free_endpoint):
+    ends = free_endpoint(), free_endpoint()
+    line = [sys.executable, "-m", "dialog_module", "run", *SCHEDULING, "--input", ends[0], "--output", ends[1]]
+    node = spawn(*line, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    async with Client(*ends, timeout=60):
+        node.terminate()
+    assert (node.communicate()[1], node.returncode) == (b"", 0)
+
+
+@pytest.mark.parametrize("module", ["msgspec", "dialog_module.cli.options", "numpy"])
+def test_ctrl_c_while_the_command_is_still_importing_prints_nothing(module, free_endpoint):
+    interrupt = f"lambda event, details: event == 'import' and details[0] == {module!r} and signal.raise_signal(2)"
+    code = f"import runpy, signal, sys; sys.addaudithook({interrupt}); runpy.run_path('run_node.py', None, '__main__')"
+    line = [sys.executable, "-c", code, *SCHEDULING, "--input", free_endpoint(), "--output", free_endpoint()]
+    done = subprocess.run(line, capture_output=True, cwd=SAMPLE.parents[2], timeout=60)
+    assert (done.stderr, done.returncode in (130, -signal.SIGINT)) == (b"", True)
