@@ -10,12 +10,14 @@ schedule and submit the next batch before it answers this one, as long as batche
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, Protocol
 
 from dialog_module.engine.answers import Answers, Job, role_of
 from dialog_module.engine.session import REACH, Context, Session, SpokenUnit
 from dialog_module.model.analysis import Analysis, Wave, analyse
 from dialog_module.model.model import Model
+from dialog_module.protocol import limits
 from dialog_module.protocol.events import Event, Source
 from dialog_module.protocol.messages import Refused, Speech
 from dialog_module.units.observing import weighted
@@ -42,6 +44,7 @@ class Batch:
         self, models: Mapping[str, Model], answers: Answers, counters: Counter[str], alternatives: int
     ) -> None:
         self.untaken: dict[int, Refused] = {}
+        self.expired: list[str] = []  # the sessions that idled out
         self._alternatives = alternatives
         self._submitted: tuple[Worker, str] | None = None
         self.models = models
@@ -96,7 +99,7 @@ class Batch:
     def segment_ahead(self, model_hash: str, utterances: list[Speech]) -> None:
         """Split many utterances at once, for `segments` to find."""
         split = self.models[model_hash].segmenter.split(utterances)
-        for speech, segments in zip(utterances, split, strict=True):
+        for speech, segments in zip(utterances, map(_at_most, split), strict=True):
             self._segments[model_hash, id(speech)] = speech, segments  # holding the speech keeps its id its own
 
     def segments(self, session: Session, speech: Speech) -> list[Segment]:
@@ -154,6 +157,15 @@ class Batch:
     def _wave(self, model_hash: str, jobs: list[Job]) -> Wave:
         states = [job.before.extractor_state for job in jobs], [job.before.tagger_state for job in jobs]
         return Wave(model_hash, self._alternatives, [job.observation for job in jobs], *states)
+
+
+def _at_most(segments: list[Segment]) -> list[Segment]:
+    """Join neighbours until a message has no more units than its limit."""
+    if len(segments) <= limits.UNITS:
+        return segments
+    firsts = [len(segments) * number // limits.UNITS for number in range(limits.UNITS + 1)]
+    ends = [(segments[first], segments[stop - 1]) for first, stop in pairwise(firsts)]
+    return [Segment((first.span[0], last.span[1]), first.start, last.end) for first, last in ends]
 
 
 def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:

@@ -7,22 +7,28 @@ fall into batches. This module opens and closes sessions; `stream` makes units o
 import datetime
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import islice
+
+from msgspec.structs import replace
 
 from dialog_module.engine.answers import Answers, Reason, hint
 from dialog_module.engine.batch import Batch
-from dialog_module.engine.session import Context, Session
+from dialog_module.engine.deferral import Deferred, Outcome, Step, in_order
+from dialog_module.engine.opening import check_repeated, open_session
+from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
+from dialog_module.engine.sizes import SESSION_BYTES, UNIT_BYTES, Sizes, is_plain, size_of
 from dialog_module.engine.state import EngineState
 from dialog_module.engine.stream import Stream, with_text
 from dialog_module.engine.timers import Timers
 from dialog_module.errors import ProtocolError
 from dialog_module.flow.plan import plan
 from dialog_module.model.model import Model
-from dialog_module.prediction.habits import Habits
 from dialog_module.protocol.control import AskFlow, AskSessions, AskState, FlowText, Sessions, State
-from dialog_module.protocol.events import Ack, Error, Event, Hint
+from dialog_module.protocol.events import Ack, Error, Event, Hint, Retract
 from dialog_module.protocol.messages import Close, Correct, Message, Open, Refused, Speech, refused
 
 CLOSED_IDS_KEPT = 10_000
@@ -44,16 +50,18 @@ class Engine:
         """Carry on from a snapshot. `models` are by hash."""
         self.state = state
         self.models = dict(models)
-        self._timers = Timers(state.sessions)
+        self.timers = Timers(state.sessions)
+        self._sizes = Sizes(state.sessions.values())
+        self._deferred = Deferred(state.deferred)
 
     def configure(self, models: Mapping[str, Model], settings: Settings) -> None:
         """Serve new sessions with these models. Open sessions keep their own."""
         state = self.state
-        retime, state.settings = settings != state.settings, settings
+        changed, state.settings = settings != state.settings, settings
         state.names = {name: model.hash for name, model in models.items()}
         known = self.models | {model.hash: model for model in models.values()}
         self.models = {digest: known[digest] for digest in state.hashes}
-        for session in state.sessions.values() if retime else ():
+        for session in state.sessions.values() if changed else ():
             self._set_timer(session)
 
     def resume(self, now: float) -> None:
@@ -64,30 +72,39 @@ class Engine:
     @property
     def next_timer(self) -> float:
         """When to call `process` at the latest, with or without messages."""
-        return self._timers.next + self.state.downtime
+        return self.timers.next + self.state.downtime
 
     def process(self, messages: Sequence[Message], now: float = 0.0, today: datetime.date | None = None) -> list[Event]:
         """Run the timers up to `now`, then answer the messages. `today` dates the sessions that they open."""
         return self.schedule(messages, now, today).answer()
 
-    def schedule(self, messages: Sequence[Message], now: float, today: datetime.date | None) -> Batch:
-        """The first half of `process`. Until the batch is answered, the engine's state serves only to schedule more."""
-        self._begin(now, today)
-        for session in self._timers.ringing(self._now):
-            self._wake(session)
-        self._segment_ahead(messages)
+    def schedule(
+        self, messages: Sequence[Message], now: float, today: datetime.date | None, defer: Collection[str] = ()
+    ) -> Batch:
+        """The first half of `process`. Until the batch is answered, the engine's state serves only to schedule more.
+
+        The sessions in `defer`, and those that were deferred before, wait for `catch_up`.
+        """
+        self._begin_batch(now, today)
+        waiting = {*defer, *self.state.deferred}
+        for session in self.timers.ringing(self._now):
+            self._ring(session, session.id in waiting)
+        self._segment_ahead([m for m in messages if m.session not in waiting] if waiting else messages)
         for place, message in enumerate(messages):
-            cause = self._take(message) if message.seq is None else self._take_numbered(message, message.seq)
+            waits = message.session in waiting and not isinstance(message, Refused)
+            cause = self._accept(message, waits) if message.seq is None else self._number(message, message.seq, waits)
             if cause is not None and isinstance(message, Speech | Open):
                 self._batch.untaken[place] = refused(message, cause)
         return self._batch
 
-    def finish(self, reason: Reason = "end") -> list[Event]:
-        """Close every session."""
-        self._begin(self.state.time, None)
-        for session in list(self.state.sessions.values()):
+    def finish(self, reason: Reason = "end", most: int | None = None) -> list[Event]:
+        """Close every session, or the first `most`."""
+        events = self.catch_up(step.session for step in in_order(self.state.deferred))
+        self._begin_batch(self.state.time, None)
+        for session in list(islice(self.state.sessions.values(), most)):
+            self.state.numbering.forget(session.id)
             self._close(session, reason)
-        return self._batch.answer()
+        return events + self._batch.answer()
 
     def hint(self, session_id: str) -> Hint:
         session = self._session(session_id)
@@ -113,14 +130,18 @@ class Engine:
             raise ProtocolError(f"no model {request.model!r} is loaded")
         return FlowText(self.models[self.state.names[request.model]].parts.flow)
 
-    def _begin(self, now: float, today: datetime.date | None) -> None:
+    # A message's way: it is numbered, accepted or refused, and taken now or as a deferred step.
+
+    def _begin_batch(self, now: float, today: datetime.date | None) -> None:
         state = self.state
         state.time = max(state.time, now)
-        self._now = state.time - state.downtime
-        self._today = today
         answers = Answers(state.settings, state.owners, self.wants_hint)
         self._batch = Batch(self.models, answers, self.counters, state.settings.alternatives)
-        self._stream = Stream(self._batch, state.settings, self._now)
+        self._set_clock(state.time - state.downtime, today)
+
+    def _set_clock(self, now: float, today: datetime.date | None) -> None:
+        self._now, self._today = now, today
+        self._stream = Stream(self._batch, self.state.settings, now)
 
     def _segment_ahead(self, messages: Sequence[Message]) -> None:
         utterances: dict[str, list[Speech]] = {}
@@ -132,101 +153,122 @@ class Engine:
         for digest, group in utterances.items():
             self._batch.segment_ahead(digest, group)
 
-    def _take_numbered(self, message: Message, seq: int) -> str | None:
-        wanted, answers = self.state.numbering.admit(message, seq)
-        cause = self._take(message) if wanted else ""
+    def _number(self, message: Message, seq: int, waits: bool) -> str | None:
+        """A repeat, or a message that comes too early, is refused with an empty cause."""
+        is_new, receipts = self.state.numbering.admit(message, seq)
+        cause = self._accept(message, waits) if is_new else ""
+        unanswered = self._deferred.first_unanswered(message)
+        if (waits and cause is None) or (unanswered is not None and unanswered <= seq):
+            receipts = [receipt for receipt in receipts if not isinstance(receipt, Ack)]  # it follows the answers
         if not isinstance(message, Refused) or message.cause or message.session:
-            for answer in answers:
-                self._batch.say(answer)
+            for receipt in receipts:
+                self._batch.say(receipt)
         return cause
 
-    def _take(self, message: Message) -> str | None:
+    def _accept(self, message: Message, waits: bool) -> str | None:
         """Returns the cause if the message is refused."""
+        plain = isinstance(message, Speech) and is_plain(message)
         try:
-            if isinstance(message, Speech):
-                if message.text is None:
-                    message = with_text(message)
-                session = self.state.sessions.get(message.session) or self._open(Open(message.session))
-                session.heard_at = self._now
-                self._stream.hear(session, message)
-                if session.silences or session.finals or session.partials:
-                    session.silences = 0
-                    self._set_timer(session)
+            if plain or isinstance(message, Speech | Open):
+                size = 0 if plain else size_of(message)
+                self._sizes.check(self.state.sessions.get(message.session), size, self.state.settings)
+            if waits:
+                self._deferred.append(Step(message.session, message, self._now, self._today))
+                self._open_for_next_step(message.session)
             else:
-                self._obey(message)
+                self._take(message, plain)
         except ProtocolError as error:
-            self._batch.say(Error(message.session, str(error), getattr(message, "id", None)))
-            return str(error)
+            return self._refuse(message, error)
+        if type(message) is Close:
+            self.state.numbering.forget(message.session)
         return None
 
-    def _obey(self, message: Open | Close | Correct | Refused) -> None:
+    def _refuse(self, message: Message, error: ProtocolError) -> str:
+        self._batch.say(Error(message.session, str(error), getattr(message, "id", None)))
+        return str(error)
+
+    def _take(self, message: Message, plain: bool = False) -> None:
         match message:
+            case Speech():
+                self._hear(with_text(message) if message.text is None else message, plain)
             case Open():
-                session = self.state.sessions.get(message.session) or self._open(message)
-                if changed := _changes(message, session):
-                    raise ProtocolError(f"the session is already open with another `{changed[0]}`; `open` comes first")
+                session = self.state.sessions.get(message.session) or self._open(message, self._now, self._today)
+                check_repeated(message, session)
                 if message.seq is None:
                     self._batch.say(Ack(session.id, generation=session.generation))
             case Close():
                 self._close(self._session(message.session), "close")
             case Correct():
-                self._stream.correct(self._session(message.session), message)
+                session = self._session(message.session)
+                units = session.context.unit
+                self._stream.correct(session, message)
+                self._sizes.recount(session, None, units, session.partials)
             case Refused(cause=cause) if cause:
                 raise ProtocolError(cause)
+
+    def _hear(self, speech: Speech, plain: bool) -> None:
+        session = self.state.sessions.get(speech.session) or self._open(Open(speech.session), self._now, self._today)
+        session.heard_at = self._now
+        units, partials = session.context.unit, session.partials
+        self._stream.hear(session, speech)
+        if session.held or not plain:
+            self._sizes.recount(session, speech, units, partials)
+        elif session.context.unit > units:
+            self._sizes.grow(session, (session.context.unit - units) * UNIT_BYTES + len(speech.text or ""))
+        if session.silences or session.finals or session.partials:
+            session.silences = 0
+            self._set_timer(session)
+
+    # Opening and closing.
 
     def _session(self, session_id: str) -> Session:
         if session_id not in self.state.sessions:
             raise ProtocolError(f"no session {session_id!r} is open")
         return self.state.sessions[session_id]
 
-    def _open(self, request: Open) -> Session:
-        state = self.state
-        name = next(iter(state.names)) if request.model is None else request.model
-        self._check_opening(request, name)
-        model = self.models[state.names[name]]
-        if request.owner is not None:
-            state.owners.setdefault(request.owner, {}).setdefault(name, Habits())
-        context = Context(
-            0, None, model.extractor.start, model.tagger.start, b"",
-            model.flow.start, model.tracker.start, model.predictor.start, model.alerts.start,
-        )  # fmt: skip
-        state.sessions[request.session] = session = Session(
-            request.session, state.generations.pop(request.session, 0), name, model.hash, request.owner,
-            request.date or self._today, request.roles or {}, context, self._now, timezone=request.timezone,
-        )  # fmt: skip
+    def _open(self, request: Open, now: float, today: datetime.date | None) -> Session:
+        session = open_session(self.state, self.models, request, now, today)
+        self._sizes.grow(session, SESSION_BYTES + (size_of(request) if request.roles else 0))
         self._set_timer(session)
-        self._batch.then(partial(self._batch.answers.opening, model=model, context=context), session)
+        model = self.models[session.model_hash]
+        self._batch.then(partial(self._batch.answers.opening, model=model, context=session.context), session)
         return session
 
-    def _check_opening(self, request: Open, name: str) -> None:
-        state, settings = self.state, self.state.settings
-        if name not in state.names:
-            raise ProtocolError(f"no model {name!r} is loaded; there are: {', '.join(state.names)}")
-        if len(state.sessions) >= settings.max_sessions:
-            raise ProtocolError(f"the limit of {settings.max_sessions} open sessions is reached")
-        if request.owner is not None and request.owner not in state.owners and len(state.owners) >= settings.max_owners:
-            raise ProtocolError(f"the limit of {settings.max_owners} owners is reached")
-        roles = self.models[state.names[name]].labels.roles
-        for role in (request.roles or {}).values():
-            if role.casefold() not in roles:
-                raise ProtocolError(f"the model {name!r} has no role {role!r}; it has: {', '.join(roles) or 'none'}")
-
     def _close(self, session: Session, reason: Reason) -> None:
-        state = self.state
         self._stream.release(session, math.inf)
-        del state.sessions[session.id]
-        state.numbering.forget(session.id)
-        state.generations[session.id] = session.generation + 1
-        if len(state.generations) > CLOSED_IDS_KEPT:
-            del state.generations[next(iter(state.generations))]
+        self._remove(session)
         model = self.models[session.model_hash]
         self._batch.then(partial(self._batch.answers.summary, model=model, reason=reason), session)
 
-    def _wake(self, session: Session) -> None:
+    def _remove(self, session: Session) -> None:
+        state = self.state
+        del state.sessions[session.id]
+        self._sizes.remove(session)
+        state.generations[session.id] = session.generation + 1
+        if len(state.generations) > CLOSED_IDS_KEPT:
+            del state.generations[next(iter(state.generations))]
+
+    # Timers.
+
+    def _ring(self, session: Session, waits: bool) -> None:
+        if session.id in self.state.deferred:
+            return  # its steps run its timers
+        if expires := session.heard_at + self.state.settings.idle <= self._now:
+            self._batch.expired.append(session.id)
+            self.state.numbering.forget(session.id)
+        if waits:
+            self._deferred.append(Step(session.id, None, self._now, expires=expires))
+        else:
+            self._wake(session, expires)
+
+    def _wake(self, session: Session, expires: bool) -> None:
+        units, partials = session.context.unit, session.partials
         self._stream.release(session, self._now)
-        if session.heard_at + self.state.settings.idle <= self._now:
+        if expires:
             self._close(session, "idle")
             return
+        if session.held or session.context.unit != units:
+            self._sizes.recount(session, None, units, partials)
         rules = self.models[session.model_hash].silences
         broken = [rule for rule in rules[session.silences :] if session.heard_at + rule.seconds <= self._now]
         session.silences += len(broken)
@@ -237,16 +279,77 @@ class Engine:
         silences = self.models[session.model_hash].silences[session.silences :]
         quiet = min([self.state.settings.idle, *(rule.seconds for rule in silences)])
         waits = (waiting.until for waiting in session.finals + session.partials)
-        self._timers.ring_by(session, min([session.heard_at + quiet, *waits]))
+        self.timers.ring_by(session, min([session.heard_at + quiet, *waits]))
 
+    # Deferred steps.
 
-def _changes(request: Open, session: Session) -> list[str]:
-    """What a second `open` names differently. The same zone gives another date after midnight, which is no change."""
-    same_zone = request.timezone is not None and request.timezone == session.timezone
-    pairs = {
-        "model": (request.model, session.model_name),
-        "owner": (request.owner, session.owner),
-        "date": (None if same_zone else request.date, session.date),
-        "roles": (request.roles or None, session.roles),
-    }
-    return [name for name, (wanted, present) in pairs.items() if wanted not in (None, present)]
+    def catch_up(self, sessions: Iterable[str]) -> list[Event]:
+        """Answer the next deferred step of each session, as often as it is named and has one."""
+        self._begin_batch(self.state.time, None)
+        steps = [self._deferred.pop(name) for name in sessions if name in self.state.deferred]
+        self._run(steps)
+        return self._conclude(steps)
+
+    def work_out(self, session_id: str, count: int) -> tuple[Outcome, list[Event]]:
+        """The costly half of `catch_up`, for a copy of the engine in another process. The copy is spoilt by it.
+
+        The session must be open, no step may be an `open`, and only the last may close it.
+        """
+        session, self.counters = self.state.sessions[session_id], Counter()
+        before = len(session.units)
+        self._begin_batch(self.state.time, None)
+        self._run(self.state.deferred[session_id][:count])
+        events = self._batch.answer()
+        unchanged = min([before, *(event.unit for event in events if isinstance(event, Retract))])
+        after = replace(session, units=session.units[unchanged:]) if session_id in self.state.sessions else None
+        habits = None if session.owner is None else self.state.owners[session.owner][session.model_name]
+        return Outcome(after, unchanged, habits, self.counters), events
+
+    def adopt(self, session_id: str, count: int, outcome: Outcome) -> list[Event]:
+        """The other half. Its events follow those of `work_out`. The owner's habits must not have changed since."""
+        self._begin_batch(self.state.time, None)
+        before = self.state.sessions[session_id]
+        if after := outcome.session:
+            del before.units[outcome.unchanged :]
+            before.units += after.units
+            self.state.sessions[session_id] = replace(after, units=before.units)
+            self._sizes.remove(before)
+            self._sizes.add(after)
+        else:
+            self._remove(before)
+        if before.owner is not None and outcome.habits is not None:
+            self.state.owners[before.owner][before.model_name] = outcome.habits
+        self.counters.update(outcome.counters)
+        return self._conclude([self._deferred.pop(session_id) for _ in range(count)])
+
+    def _run(self, steps: list[Step]) -> None:
+        for step in steps:
+            self._set_clock(step.time, step.today)
+            if session := self.state.sessions.get(step.session):
+                self._wake(session, step.expires)
+            if step.message:
+                try:
+                    self._take(step.message)
+                except ProtocolError as error:
+                    self._refuse(step.message, error)
+
+    def _conclude(self, steps: list[Step]) -> list[Event]:
+        for name in dict.fromkeys(step.session for step in steps):
+            if session := self.state.sessions.get(name):
+                session.wake_at = math.inf
+                self._set_timer(session)
+            self._open_for_next_step(name)
+        for message in (step.message for step in steps):
+            if message and message.seq is not None:
+                unanswered = self._deferred.first_unanswered(message)
+                if ack := self.state.numbering.late_ack(message, message.seq, unanswered):
+                    self._batch.say(ack)
+        return self._batch.answer()
+
+    def _open_for_next_step(self, session_id: str) -> None:
+        """Speech opens its session while it waits, since `work_out` cannot. If that fails, the step will say why."""
+        if session_id not in self.state.sessions and session_id in self.state.deferred:
+            step = self.state.deferred[session_id][0]
+            if isinstance(step.message, Speech):
+                with suppress(ProtocolError):
+                    self._open(Open(session_id), step.time, step.today)

@@ -40,6 +40,14 @@ class Numbering(Struct):
         series.expected = seq + 1
         return True, answers
 
+    def late_ack(self, message: Message, seq: int, unanswered: int | None) -> Ack | None:
+        """For a message that was answered after later ones. In order, it covers those, up to the first `unanswered`."""
+        series = self.series.get((message.sender or "", ""))
+        if not (message.sender and series) or message.oldest is None:
+            return Ack(message.session, seq, message.sender)
+        through = (series.expected if unanswered is None else unanswered) - 1
+        return Ack(message.session, through, message.sender) if through >= seq else None
+
     def forget(self, session: str) -> None:
         self.series.pop(("", session), None)
 

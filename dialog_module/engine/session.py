@@ -78,3 +78,6 @@ class Session(Struct, gc=False, array_like=True):
     seen_ids: dict[str | int, int] = field(default_factory=dict)
     seen_starts: dict[float, int] = field(default_factory=dict)
     timezone: str | None = None
+    size: int = 0  # the bytes that stay until it closes,
+    large: int = 0  # those of them that came in large messages,
+    held: int = 0  # and those of the messages that wait or can be revised

@@ -15,3 +15,5 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_sessions: Annotated[int, Meta(ge=1, description="most open sessions")] = 200_000
     max_units: Annotated[int, Meta(ge=1, description="most units in one session")] = 100_000
     max_owners: Annotated[int, Meta(ge=1, description="most owners whose habits are kept")] = 100_000
+    max_megabytes: Annotated[int, Meta(ge=1, description="most memory for all open sessions, in MB")] = 2048
+    max_session_megabytes: Annotated[int, Meta(ge=1, description="most memory for one session, in MB")] = 64

@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from dialog_module.engine.deferral import Step
 from dialog_module.engine.numbering import Numbering
 from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
@@ -22,6 +23,7 @@ class EngineState(Struct):
     owners: dict[str, dict[str, Habits]] = field(default_factory=dict)
     generations: dict[str, int] = field(default_factory=dict)
     numbering: Numbering = field(default_factory=Numbering)
+    deferred: dict[str, list[Step]] = field(default_factory=dict)
 
     @property
     def hashes(self) -> set[str]:

@@ -25,12 +25,25 @@ class Timers:
             if len(self._heap) > 2 * len(self._sessions) + 1000:
                 self._sweep()
 
+    def upcoming(self, now: float, most: int) -> list[tuple[float, Session | None]]:
+        """The first entries that `ringing` would look at, which stay. One that no longer counts has no session."""
+        entries: list[tuple[float, str]] = []
+        while self._heap and self._heap[0][0] <= now and len(entries) < most:
+            entries.append(heapq.heappop(self._heap))
+        for entry in entries:
+            heapq.heappush(self._heap, entry)
+        return [(time, self._counting(time, name)) for time, name in entries]
+
     def ringing(self, now: float) -> Iterator[Session]:
         while self._heap and self._heap[0][0] <= now:
-            time, name = heapq.heappop(self._heap)
-            if (session := self._sessions.get(name)) and session.wake_at == time:
+            if session := self._counting(*heapq.heappop(self._heap)):
                 session.wake_at = math.inf
                 yield session
 
+    def _counting(self, time: float, name: str) -> Session | None:
+        session = self._sessions.get(name)
+        return session if session and session.wake_at == time else None
+
     def _sweep(self) -> None:
-        self._heap = sorted((session.wake_at, name) for name, session in self._sessions.items())
+        self._heap = [(session.wake_at, name) for name, session in self._sessions.items()]
+        heapq.heapify(self._heap)

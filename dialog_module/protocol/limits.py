@@ -6,6 +6,7 @@ NAME_CHARACTERS = 256
 TEXT_CHARACTERS = 20_000
 ALTERNATIVES = 100
 WORDS = 10_000
+UNITS = 1_500  # a message that would make more is not refused: neighbours are joined
 ARGUMENTS = 200
 KEYWORDS = 1_000
 SPEAKERS = 1_000

@@ -8,7 +8,7 @@ import pytest
 
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.state import EngineState
-from dialog_module.protocol.events import Act, Next, Retract, Summary
+from dialog_module.protocol.events import Ack, Act, Next, Retract, Summary
 from dialog_module.protocol.messages import Argument, Close, Correct, Open, Speech
 
 TEXTS = [
@@ -142,3 +142,52 @@ def test_speech_leaves_no_cycles_so_a_node_can_do_without_the_collector(new_engi
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+def copy_of(engine):
+    twin = Engine({})
+    twin.restore(msgspec.msgpack.decode(msgspec.msgpack.encode(engine.state), type=EngineState), engine.models)
+    twin.wants_hint = engine.wants_hint
+    return twin
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_deferring_changes_no_sessions_events_and_no_ack_passes_an_unanswered_message(new_engine, seed):
+    """The sessions a and b have one owner, so only the others may fall behind."""
+    messages = [msgspec.structs.replace(m, seq=n, sender="c", oldest=0) for n, m in enumerate(traffic(seed))]
+    rng, engine, events = random.Random(seed), new_engine(), []
+    for start in range(0, len(messages), 5):
+        events += engine.schedule(messages[start : start + 5], start // 50 * 4, None, rng.sample("cde", 1)).answer()
+        events += engine.catch_up(rng.choices("cde", k=2))
+        waiting = [step.message.seq for steps in engine.state.deferred.values() for step in steps if step.message]
+        acknowledged = max((event.seq for event in events if isinstance(event, Ack)), default=-1)
+        assert acknowledged == min([*waiting, start + 5]) - 1
+        engine = copy_of(engine)
+    events, at_once = events + engine.finish(), run(new_engine(), messages, 5)
+    for session in "abcde":
+        own = [[e for e in side if e.session == session and not isinstance(e, Ack)] for side in (events, at_once)]
+        assert own[0] == own[1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_steps_that_a_copy_works_out_leave_the_engine_as_if_it_had_done_them(new_engine, seed):
+    engine = new_engine()
+    for number, message in enumerate(traffic(seed, 80)):
+        name = message.session
+        engine.schedule([message], number, None, "abcde").answer()
+        for session in [other for other in engine.state.deferred if other != name]:
+            engine.catch_up([session] * 9)
+        twin = copy_of(engine)
+        expected = twin.catch_up([name])
+        if name in engine.state.sessions and not isinstance(engine.state.deferred[name][0].message, Open):
+            outcome, events = copy_of(engine).work_out(name, 1)
+            assert events + engine.adopt(name, 1, outcome) == expected
+            assert copy_of(engine).state == copy_of(twin).state
+
+
+def test_speech_that_comes_faster_than_it_is_caught_up_with_is_refused(new_engine, monkeypatch):
+    monkeypatch.setattr("dialog_module.engine.deferral.MAX_SESSION_MEGABYTES", 1)
+    engine, long = new_engine(), Speech("s", "a", "x" * 20_000)
+    errors = engine.schedule([long] * 60, 0, None, ["s"]).answer()[1:]
+    assert {error.cause for error in errors} == {"the session has 1 MB of speech waiting; send more slowly"}
+    assert len(errors) + len(engine.state.deferred["s"]) == 60
