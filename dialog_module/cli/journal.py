@@ -22,8 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from dialog_module.cli.display import json_lines
+    from dialog_module.journal.erasure import erase, mentions
+    from dialog_module.journal.export import export
     from dialog_module.journal.folder import Folder, is_journal
-    from dialog_module.journal.privacy import erase, export, mentions
 
     def chosen(session: str, owner: str | None) -> bool:
         return bool(session == args.session if args.owner is None else owner == args.owner)
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     if not mentions(folder, chosen):
         raise InputError(f"{args.folder}: it holds nothing of the {whose}")
     if args.action == "export":
-        sys.stdout.buffer.writelines(json_lines([message]) for message in export(folder, chosen))
+        sys.stdout.buffer.writelines(json_lines([line]) for line in export(folder, chosen))
     else:
         erase(folder, chosen)
         print(f"Erased the {whose}")

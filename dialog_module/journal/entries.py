@@ -9,19 +9,24 @@ from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
 from dialog_module.model.model import Model
-from dialog_module.protocol.events import Event
+from dialog_module.protocol.events import Cursor, Event
 from dialog_module.protocol.messages import Message
 
 ModelsByHash = Callable[[str], Model]
 
 
-class Inputs(Struct, tag=True, array_like=True):
-    """Messages, or only a tick. `expired` names the sessions that idled out just before them."""
+class Inputs(Struct, tag=True, array_like=True, omit_defaults=True):
+    """Messages, or only a tick. `expired` names the sessions that idled out just before them.
+
+    The work of the `deferred` sessions was put off. An entry that has `caught_up` with such steps has no messages.
+    """
 
     messages: list[Message]
     time: float = 0.0
     today: datetime.date | None = None
     expired: tuple[str, ...] = ()
+    deferred: tuple[str, ...] = ()
+    caught_up: tuple[str, ...] = ()
 
 
 class Configuration(Struct, tag=True, array_like=True):
@@ -33,7 +38,10 @@ class Configuration(Struct, tag=True, array_like=True):
 
 
 class Snapshot(Struct, tag=True, array_like=True):
+    """`cursor` is how far the node had published."""
+
     state: EngineState
+    cursor: Cursor | None = None
 
 
 Entry = Inputs | Configuration | Snapshot
@@ -41,8 +49,10 @@ Entry = Inputs | Configuration | Snapshot
 
 def apply(engine: Engine, entry: Entry, model: ModelsByHash) -> list[Event]:
     match entry:
+        case Inputs() if entry.caught_up:
+            return engine.catch_up(entry.caught_up)
         case Inputs():
-            return engine.process(entry.messages, entry.time, entry.today)
+            return engine.schedule(entry.messages, entry.time, entry.today, entry.deferred).answer()
         case Configuration():
             models = {name: model(digest) for name, digest in entry.names.items()}
             engine.configure(models, entry.settings)

@@ -1,21 +1,24 @@
 """A journal's folder, and how it is read.
 
-000001.log ...   entries; each file opens with a snapshot, so older ones can be removed
-checkpoint       a later snapshot, and its place in the newest file
+000001.log ...   entries; each file has a snapshot of its start, so older ones can be removed
+000002.snapshot  that snapshot, if it was written while the node went on; else it is the file's first record
+checkpoint       a later snapshot, its place in a file, and the latest events
 models/HASH/     every model that a session used
 lock             held by the one process that may write
 """
 
 import fcntl
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
+from weakref import WeakValueDictionary
 
 import msgspec
 
 from dialog_module.errors import InputError
 from dialog_module.journal.entries import Entry, Snapshot
-from dialog_module.journal.records import private, read_records
+from dialog_module.journal.records import HEADER, private, read_records
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_model, save_model
 from dialog_module.protocol.wire import UNREADABLE
@@ -35,26 +38,66 @@ def decode(decoder: "msgspec.msgpack.Decoder[T]", payload: bytes, path: Path) ->
         raise InputError(f"{path}: a record cannot be read: {error}") from None
 
 
+def snapshot_file(log: Path) -> Path:
+    return log.with_suffix(".snapshot")
+
+
 def read_entries(log: Path, offset: int = 0) -> Iterator[tuple[Entry, int]]:
-    """Each entry of one file from `offset` on, and where it ends."""
-    return ((decode(ENTRY, payload, log), end) for payload, end in read_records(log, offset))
+    """Each entry of one file from `offset` on, and where it ends. From 0, the first is the snapshot of its start.
+
+    That is missing only while it is being written, or if that failed. The file then just continues the one before.
+    """
+    if not offset and (snapshot := snapshot_file(log)).exists():
+        payloads = [payload for payload, _ in read_records(snapshot)]
+        yield decode(ENTRY, b"".join(payloads), snapshot), len(HEADER)
+    for payload, end in read_records(log, offset):
+        yield decode(ENTRY, payload, log), end
+
+
+class Outline(msgspec.Struct, array_like=True):
+    """As much of an entry as tells its kind and age, which is quick to read. Only `Inputs` have the last two."""
+
+    kind: str
+    messages: msgspec.Raw
+    time: msgspec.Raw = msgspec.Raw()
+
+
+def read_outlines(log: Path, offset: int = 0) -> Iterator[tuple[Outline, int]]:
+    return ((decode(_OUTLINE, payload, log), end) for payload, end in read_records(log, offset))
+
+
+def has_snapshot(log: Path) -> bool:
+    return snapshot_file(log).exists() or any(first.kind == "Snapshot" for first, _ in islice(read_outlines(log), 1))
+
+
+_OUTLINE = msgspec.msgpack.Decoder(Outline)
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checkpoint = path / "checkpoint"
-        self._models: dict[str, Model] = {}
+        self._models: WeakValueDictionary[str, Model] = WeakValueDictionary()  # a model lives while it is in use
 
     def logs(self) -> list[Path]:
         return sorted(self.path.glob("[0-9]" * 6 + ".log"))
+
+    def log(self, number: int) -> Path:
+        return self.path / f"{number:06}.log"
+
+    def remove_drafts(self) -> None:
+        """And the snapshot of a file that was being removed. Hold the lock."""
+        orphans = (path for path in self.path.glob("*.snapshot") if not path.with_suffix(".log").exists())
+        for path in (*self.path.glob("*.new"), *orphans):
+            path.unlink()
 
     def entries(self) -> Iterator[Entry]:
         """The whole recording. Snapshots after the first say nothing new, unless a file before them was removed."""
         previous = None
         for log in self.logs():
-            for entry, _ in read_entries(log):
-                if not isinstance(entry, Snapshot) or previous != int(log.stem) - 1:
+            continues = previous == int(log.stem) - 1
+            for entry, _ in read_entries(log, len(HEADER) if continues else 0):
+                if not (continues and isinstance(entry, Snapshot)):
                     yield entry
             previous = int(log.stem)
 
@@ -69,16 +112,21 @@ class Folder:
         return file
 
     def model(self, digest: str) -> Model:
-        if digest not in self._models:
+        if (model := self._models.get(digest)) is None:
             if not digest.isalnum():
                 raise InputError(f"{self.path}: {digest!r} is no model's hash")
-            self._models[digest] = load_model(self.path / "models" / digest)
-            if self._models[digest].hash != digest:
+            model = load_model(self.path / "models" / digest)
+            if model.hash != digest:
                 raise InputError(f"{self.path / 'models' / digest}: the model was changed after it was recorded")
-        return self._models[digest]
+            self._models[digest] = model
+        return model
+
+    def offer(self, model: Model) -> None:
+        """One that is loaded already need not be read again."""
+        self._models[model.hash] = model
 
     def keep(self, model: Model) -> None:
-        self._models[model.hash] = model
+        self.offer(model)
         folder = self.path / "models" / model.hash
         if not (folder / "weights.bin").exists():
             folder.parent.mkdir(mode=0o700, exist_ok=True)

@@ -3,23 +3,27 @@
 The length has a checksum of its own, so that a file that ends early (torn by a crash) is told from one that is damaged.
 """
 
+import errno
 import os
+import signal
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from dialog_module.errors import InputError
 
-FORMAT = 1
+FORMAT = 2  # the first had neither deferred work nor snapshots in files of their own
 MAGIC = b"dialog-module journal "
 HEADER = b"%s%d\n" % (MAGIC, FORMAT)
 _FRAME = struct.Struct("<III")
 
 
 def frame(payload: bytes) -> bytes:
-    return _FRAME.pack(len(payload), _length_check(len(payload)), zlib.crc32(payload)) + payload
+    """What goes before a record."""
+    return _FRAME.pack(len(payload), _length_check(len(payload)), zlib.crc32(payload))
 
 
 def _length_check(length: int) -> int:
@@ -54,9 +58,14 @@ def _only_zeros_follow(file: BinaryIO) -> bool:
 def _check_header(path: Path, line: bytes) -> None:
     if not line.startswith(MAGIC):
         raise InputError(f"{path}: not a journal's file")
-    if line != HEADER:
+    if line not in (HEADER, MAGIC + b"1\n"):
         version = line.removeprefix(MAGIC).strip().decode(errors="replace")
-        raise InputError(f"{path}: journal format {version!r}; this version of dialog-module reads format {FORMAT}")
+        raise InputError(f"{path}: journal format {version!r}; this version of dialog-module reads up to {FORMAT}")
+
+
+def has_this_format(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(HEADER)) == HEADER
 
 
 def private(path: str, flags: int) -> int:
@@ -64,15 +73,46 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def write_records(path: Path, payloads: Iterable[bytes]) -> None:
-    """Write a whole file, which appears complete or not at all."""
-    draft = path.with_suffix(".new")
+@contextmanager
+def drafting(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` at the end, so that it appears complete or not at all."""
+    draft = path.with_name(f"{path.name}.new")
+    draft.unlink(missing_ok=True)  # a killed node's child may still be writing to it
     try:
         with open(draft, "wb", opener=private) as file:
-            file.write(HEADER)
-            file.writelines(map(frame, payloads))
-            file.flush()
-            os.fsync(file.fileno())
+            yield file
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def fill(file: BinaryIO, payloads: Iterable[bytes]) -> None:
+    file.write(HEADER)
+    for payload in payloads:
+        file.writelines([frame(payload), payload])
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def write_records(path: Path, payloads: Iterable[bytes]) -> None:
+    with drafting(path) as file:
+        fill(file, payloads)
+
+
+def shrink(path: Path, payloads: list[bytes]) -> None:
+    """Replace a file's records with fewer. With no room for a draft it is written over, which a crash could damage."""
+    try:
+        write_records(path, payloads)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        with path.open("ab") as file:  # if it has to grow after all, find that out while it is still whole
+            size = len(HEADER) + sum(_FRAME.size + len(payload) for payload in payloads)
+            file.write(bytes(max(0, size - file.tell())))
+        allowed = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+        try:
+            with path.open("r+b") as file:
+                fill(file, payloads)
+                file.truncate()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, allowed)

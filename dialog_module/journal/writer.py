@@ -1,37 +1,31 @@
-"""Appends to a journal, and brings an engine back to where the journal ends.
+"""Appends to a journal, and keeps it quick to recover from.
 
-An entry is in the operating system's hands before `record` returns, so killing the process loses nothing.
+An entry is in the operating system's hands before `record` returns, so killing the process loses nothing. Whatever
+waits for the disk, or reads the whole state, can be done off the loop.
 """
 
+import asyncio
 import os
-from collections.abc import Iterable, Iterator
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
-import msgspec
-
+from dialog_module.background import in_child
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.state import EngineState
-from dialog_module.errors import InputError
-from dialog_module.journal.entries import Entry, Inputs, Snapshot, apply
-from dialog_module.journal.folder import Folder, decode, read_entries
-from dialog_module.journal.records import frame, read_records, write_records
-from dialog_module.progress import log
-from dialog_module.protocol.events import Event
-from dialog_module.protocol.wire import decode_event, encode
+from dialog_module.journal.backlog import Backlog
+from dialog_module.journal.entries import Entry, Snapshot
+from dialog_module.journal.folder import Folder, snapshot_file
+from dialog_module.journal.records import drafting, fill, frame, has_this_format, shrink, write_records
+from dialog_module.journal.recovery import Checkpoint, recover
+from dialog_module.journal.retention import DAY, Retention
+from dialog_module.protocol.wire import encode
 
-DAY = 86_400
-LOG_BYTES = 1 << 26
-MESSAGES_BETWEEN_CHECKPOINTS = 30_000
-SNAPSHOT_BYTES_FOR_EACH_MESSAGE = 1000  # a large state is saved less often, so that its share of the time is bounded
-
-
-class Checkpoint(msgspec.Struct, array_like=True):
-    """`published` are the last events before it, which a crash may have kept from their subscribers."""
-
-    log: str
-    offset: int
-    state: EngineState
-    published: list[bytes]
+# A checkpoint is due after this much work or so many bytes, and a new file after so many. A large state is saved less
+# often, so that saving takes a bounded share of the time and the disk.
+CHECKPOINT_SECONDS, CHECKPOINT_BYTES, LOG_BYTES = 1.5, 1 << 24, 1 << 26
+WORK_FOR_EACH_SAVING = 5
+EVENTS_KEPT = 3600  # seconds, in a checkpoint
 
 
 class Journal:
@@ -39,97 +33,139 @@ class Journal:
 
     def __init__(self, path: Path, keep_days: float | None = None) -> None:
         self.folder = Folder(path)
-        self._keep_days = keep_days
+        self._retention = None if keep_days is None else Retention(self.folder, keep_days)
+        self._period = min(DAY, self._retention.seconds) if self._retention else DAY  # the most that a file covers
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = self.folder.lock()
         self._descriptor = -1
-        self._unsaved = 0
-        self._checkpoint_after = MESSAGES_BETWEEN_CHECKPOINTS
+        self._unsaved_seconds = self._saving_seconds = 0.0
+        self._unsaved_bytes = self._saved_bytes = 0
 
-    def recover(self, engine: Engine) -> Iterator[list[Event]]:
-        """Put the engine where the journal ends, and give the latest events again. Use it up before recording."""
-        logs = self.folder.logs()
-        if not logs:
-            self._begin_log(engine.state, 1)
-            return
-        newest, end = logs[-1], 0
-        if checkpoint := self._read_checkpoint(newest):
-            apply(engine, Snapshot(checkpoint.state), self.folder.model)
-            end = checkpoint.offset
-            yield list(map(decode_event, checkpoint.published))
-        for entry, end in read_entries(newest, end):  # noqa: B007, B020
-            self._count(entry)
-            yield apply(engine, entry, self.folder.model)
-        if not end:
-            raise InputError(f"{newest}: the snapshot that opens this file is damaged")
-        if torn := newest.stat().st_size - end:
-            log.warning("%s: cut a torn tail of %d bytes", newest, torn)
-            os.truncate(newest, end)
-        self._open(newest, engine.state)
+    def start(self, engine: Engine, now: float) -> Backlog:
+        """Put the engine where the journal ends. What has expired goes first, since the disk may be full."""
+        models = list(engine.models.values())
+        self.folder.remove_drafts()
+        self.expire(now)
+        for model in models:
+            (self.folder.offer if self.folder.logs() else self.folder.keep)(model)
+        if not (logs := self.folder.logs()):
+            self._begin_log(engine.state, backlog := Backlog.new(now), 1, now)
+            return backlog
+        began = time.monotonic()
+        backlog = recover(self.folder, engine)
+        self._unsaved_seconds = time.monotonic() - began
+        self._open(logs[-1], engine.state.time)
+        if self._retention and self._retention.has_expired(self._log, now):
+            backlog = self._replace_expired(engine.state, backlog, now, self._retention)
+        if self._is_over(now) or not has_this_format(self._log):
+            self.save(engine.state, backlog, now, new_log=True)
+        self.expire(now)
+        for model in models:
+            self.folder.keep(model)
+        return backlog
 
-    def record(self, entry: Entry) -> None:
-        data = memoryview(frame(encode(entry)))
-        size = len(data)
+    def record(self, entry: Entry, seconds: float = 0.0) -> None:
+        """`seconds` is what the entry cost, and so would cost again in a recovery."""
+        payload = encode(entry)
+        data = memoryview(frame(payload) + payload)
+        self._size += len(data)
+        self._unsaved_bytes += len(data)
+        self._unsaved_seconds += seconds
         try:
             while data:
                 data = data[os.write(self._descriptor, data) :]
         except OSError as error:
             raise OSError(error.errno, f"the journal cannot be written: {error.strerror}", str(self._log)) from None
-        self._size += size
-        self._count(entry)
 
-    def is_due(self, state: EngineState) -> bool:
-        """Whether it is time for `save`."""
-        return self._unsaved >= self._checkpoint_after or state.time // DAY != self._day
+    def is_due(self, now: float) -> bool:
+        """Whether it is time to save."""
+        return (
+            self._unsaved_seconds > max(CHECKPOINT_SECONDS, WORK_FOR_EACH_SAVING * self._saving_seconds)
+            or self._unsaved_bytes > max(CHECKPOINT_BYTES, self._saved_bytes)
+            or self._is_over(now)
+        )
 
-    def save(self, state: EngineState, published: Iterable[bytes]) -> None:
-        """Write a checkpoint. A new file begins each day, and when the last is large."""
-        self.sync()
-        if self._size - self._first_size >= LOG_BYTES or state.time // DAY != self._day:
-            self._begin_log(state, int(self._log.stem) + 1)
-        payload = encode(Checkpoint(self._log.name, self._size, state, list(published)))
-        write_records(self.folder.checkpoint, [payload])
-        self._unsaved = 0
-        self._checkpoint_after = max(MESSAGES_BETWEEN_CHECKPOINTS, len(payload) // SNAPSHOT_BYTES_FOR_EACH_MESSAGE)
-
-    def sync(self) -> None:
+    def save(self, state: EngineState, backlog: Backlog, now: float, new_log: bool = False) -> None:
+        """Write a checkpoint, and begin a new file if the last is old or large."""
         os.fsync(self._descriptor)
+        if new_log or self._is_over(now):
+            self._begin_log(state, backlog, int(self._log.stem) + 1, now)
+        write_records(self.folder.checkpoint, [self._checkpoint(state, backlog, now)])
+        self._unsaved_seconds = self._unsaved_bytes = 0
+
+    async def save_in_background(self, state: EngineState, backlog: Backlog, now: float) -> None:
+        """The same, while recording goes on. A new file begins at once, and its snapshot follows."""
+        began, new_log = time.monotonic(), self._is_over(now)
+        try:
+            await self._save_from_child(state, backlog, now, new_log)
+        except ChildProcessError:
+            self.save(state, backlog, now, new_log)
+        self._saving_seconds, self._saved_bytes = time.monotonic() - began, self.folder.checkpoint.stat().st_size
+
+    async def sync(self) -> None:
+        with os.fdopen(os.dup(self._descriptor), "ab") as file:  # which stays open if a new file begins meanwhile
+            await asyncio.to_thread(os.fsync, file)
 
     def expire(self, now: float) -> None:
-        """Remove the files that the retention rule no longer keeps."""
-        if self._keep_days is not None:
-            for path in self.folder.logs()[:-1]:
-                if path.stat().st_mtime < now - self._keep_days * DAY:
-                    path.unlink()
+        """It touches only older files, so another thread may do it."""
+        if self._retention:
+            self._retention.expire(now)
 
     def close(self) -> None:
         if self._descriptor >= 0:
             os.close(self._descriptor)
         self._lock.close()
 
-    def _count(self, entry: Entry) -> None:
-        self._unsaved += 1 + len(entry.messages) if isinstance(entry, Inputs) else 1
+    async def _save_from_child(self, state: EngineState, backlog: Backlog, now: float, new_log: bool) -> None:
+        def write() -> bytes:
+            os.fsync(recorded)
+            if snapshot:
+                fill(snapshot, [encode(Snapshot(state, backlog.cursor))])
+            fill(checkpoint, [self._checkpoint(state, backlog, now)])
+            return b""
 
-    def _read_checkpoint(self, newest: Path) -> Checkpoint | None:
-        """A checkpoint only saves time: the newest file alone is enough to recover from."""
-        path = self.folder.checkpoint
-        try:
-            for payload, _ in read_records(path) if path.exists() else ():
-                checkpoint = decode(msgspec.msgpack.Decoder(Checkpoint), payload, path)
-                if checkpoint.log == newest.name and checkpoint.offset <= newest.stat().st_size:
-                    return checkpoint
-        except InputError as error:
-            log.warning("%s; recovering without it", error)
-        return None
+        with ExitStack() as stack:
+            stack.callback(os.close, recorded := os.dup(self._descriptor))
+            if new_log:
+                await self._continue_in_new_log(now)
+            checkpoint = stack.enter_context(drafting(self.folder.checkpoint))
+            snapshot = stack.enter_context(drafting(snapshot_file(self._log))) if new_log else None
+            self._unsaved_seconds = self._unsaved_bytes = 0
+            await in_child(write, [recorded, *(file.fileno() for file in (snapshot, checkpoint) if file)])
+            await asyncio.to_thread(stack.pop_all().close)  # freeing the old checkpoint takes long
 
-    def _begin_log(self, state: EngineState, number: int) -> None:
-        path = self.folder.path / f"{number:06}.log"
-        write_records(path, [encode(Snapshot(state))])
-        self._open(path, state)
+    def _is_over(self, now: float) -> bool:
+        full = self._size - self._first_size >= max(LOG_BYTES, self._saved_bytes)
+        return full or now // self._period != self._begun // self._period
+
+    def _checkpoint(self, state: EngineState, backlog: Backlog, now: float) -> bytes:
+        young = backlog.younger_than(now - min(EVENTS_KEPT, self._period))
+        return encode(Checkpoint(self._log.name, self._size, state, [], young))
+
+    def _replace_expired(self, state: EngineState, backlog: Backlog, now: float, retention: Retention) -> Backlog:
+        """Even the newest file has expired. Open sessions carry on, without the words of their last units."""
+        for session in state.sessions.values() if state.time < now - retention.seconds else ():
+            session.recent, session.contexts = [], []
+        self.folder.checkpoint.unlink(missing_ok=True)
+        old = self._log
+        shrink(old, [encode(Snapshot(state, backlog.cursor))])
+        snapshot_file(old).unlink(missing_ok=True)
+        self._open(old.rename(self.folder.log(int(old.stem) + 1)), now)
+        self._first_size = self._size
+        return Backlog.at(backlog.cursor)
+
+    def _begin_log(self, state: EngineState, backlog: Backlog, number: int, now: float) -> None:
+        write_records(path := self.folder.log(number), [encode(Snapshot(state, backlog.cursor))])
+        self._open(path, now)
         self._first_size = self._size
 
-    def _open(self, path: Path, state: EngineState) -> None:
+    async def _continue_in_new_log(self, now: float) -> None:
+        with drafting(path := self.folder.log(int(self._log.stem) + 1)) as file:
+            await asyncio.to_thread(fill, file, [])
+        self._open(path, now)
+
+    def _open(self, path: Path, now: float) -> None:
         previous, self._descriptor = self._descriptor, os.open(path, os.O_WRONLY | os.O_APPEND)
         if previous >= 0:
             os.close(previous)
-        self._log, self._size, self._first_size, self._day = path, path.stat().st_size, 0, state.time // DAY
+        self._log, self._size, self._first_size, self._begun = path, path.stat().st_size, 0, now

@@ -80,7 +80,7 @@ class Reply(Struct, frozen=True, omit_defaults=True, tag_field="type", tag=str.l
 
 
 class Status(Reply, frozen=True):
-    """`models` maps each name to its hash."""
+    """`models` maps each name to its hash. `problems` says why a cluster cannot answer all sessions."""
 
     protocol: int
     input: str
@@ -90,6 +90,7 @@ class Status(Reply, frozen=True):
     models: dict[str, str]
     counters: dict[str, int]
     journal: str | None = None
+    problems: list[str] = []
 
 
 class Sessions(Reply, frozen=True):

@@ -3,7 +3,7 @@
 import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from dialog_module.protocol.messages import Argument, Keyword, Part, Span
 
@@ -182,12 +182,16 @@ class Error(Base):
 
 
 class Ack(Base):
-    """An `open` or a numbered message has been taken, and recorded if there is a journal."""
+    """An `open` or a numbered message has been taken, and recorded if there is a journal.
+
+    A cluster has stored one that is `queued`, but lacks a worker, and may answer it only when it has one.
+    """
 
     session: str
     seq: int | None = None
     sender: str | None = None
     repeat: bool = False
+    queued: bool = False
 
 
 class Gap(Base):
@@ -205,6 +209,32 @@ class Welcome(Base):
     session: str
 
 
+class Cursor(Part, frozen=True):
+    """A place between two batches of events. `batch` only grows while the node keeps its `origin`, as with a journal.
+
+    `acts` counts the `act` events before it, where that is known.
+    """
+
+    origin: int
+    batch: int
+    acts: int | None = None
+
+
+class Mark(Base):
+    """Ends a batch and lists its `topics`, with spaces between, so that a subscriber knows whether it got them all.
+
+    One that answers a request for missed batches also has their `events`. `last` is on a node's last one, if no
+    session outlives it.
+    """
+
+    session: str
+    after: Cursor
+    through: Cursor
+    topics: str
+    events: list[Raw] = []
+    last: bool = False
+
+
 class Heartbeat(Base):
     """The node is alive. `counters` only grow; the latencies are of the batches since the last heartbeat."""
 
@@ -217,4 +247,5 @@ class Heartbeat(Base):
     latency_max: float
 
 
-Event = Act | Partial | Next | Hint | Retract | Clarify | Alert | Summary | Error | Ack | Gap | Welcome | Heartbeat
+Lasting = Act | Next | Retract | Clarify | Alert | Summary | Error  # a session's history
+Event = Lasting | Partial | Hint | Ack | Gap | Welcome | Mark | Heartbeat

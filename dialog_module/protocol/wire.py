@@ -1,6 +1,7 @@
 """Frames messages and events: a topic, and a msgpack map. Nothing else knows how they are spelled."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import get_args
 from urllib.parse import quote, unquote
@@ -8,7 +9,7 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from dialog_module.errors import ProtocolError
-from dialog_module.protocol.events import Event
+from dialog_module.protocol.events import Event, Mark
 from dialog_module.protocol.messages import Close, Correct, Message, Open, Speech
 
 VERSION = 1
@@ -32,6 +33,16 @@ def session_suffix(session: str) -> bytes:
     return quote(session, safe="").encode() + b"/"
 
 
+def prefixes(kinds: object) -> tuple[str, ...]:
+    """What to subscribe to for an event type, or a union of them.
+
+    >>> from dialog_module.protocol.events import Act, Next
+    >>> prefixes(Act | Next)
+    ('act/', 'next/')
+    """
+    return tuple(f"{KINDS[kind]}/" for kind in get_args(kinds) or [kinds])
+
+
 def topic(kind: type[Event], session: str) -> bytes:
     return _PREFIXES[kind] + session_suffix(session)
 
@@ -51,11 +62,31 @@ def session_named(name: bytes, kind: type[Event]) -> str | None:
     return session if topic(kind, session) == name else None
 
 
-def sessions_under(prefix: bytes, kind: type[Event], sessions: Collection[str]) -> list[str]:
-    """The sessions whose events of this kind a subscription gets."""
+def sessions_under(prefix: bytes, kind: type[Event], sessions: Collection[str]) -> Iterator[list[str]]:
+    """The sessions whose events of this kind a subscription gets, a few at a time, so that speech can come between."""
     if (session := session_named(prefix, kind)) is not None:
-        return [session] if session in sessions else []
-    return [session for session in sessions if topic(kind, session).startswith(prefix)]
+        yield [session] if session in sessions else []
+        return
+    names = list(sessions)
+    for start in range(0, len(names), 50):
+        yield [name for name in names[start : start + 50] if topic(kind, name).startswith(prefix)]
+
+
+MARK_TOPIC = topic(Mark, "")
+
+
+def missed_topic(after: int, through: int) -> bytes:
+    """Subscribing to it asks for these batches."""
+    return topic(Mark, f"{after}-{through}")
+
+
+def missed_batches(name: bytes) -> tuple[str, int, int] | None:
+    """
+    >>> missed_batches(missed_topic(3, 5)), missed_batches(MARK_TOPIC)
+    (('3-5', 3, 5), None)
+    """
+    found = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", session_named(name, Mark) or "")
+    return (found[0], int(found[1]), int(found[2])) if found else None
 
 
 def has_content(speech: Speech) -> bool:
