@@ -15,7 +15,7 @@ class PsiEncoder:
     def __init__(self) -> None:
         self._ticks = 0
 
-    def encode(self, event: Event, now: float) -> bytes:
+    def encode(self, event: Event | msgspec.Raw, now: float) -> bytes:
         """The body that follows the topic frame. `now` is Unix time in seconds."""
         self._ticks = max(self._ticks + 1, UNIX_EPOCH_TICKS + round(now * TICKS_A_SECOND))
         return msgspec.msgpack.encode({"message": event, "originatingTime": self._ticks})

@@ -49,6 +49,13 @@ def read_reply(body: bytes, expected: type[R]) -> R:
     return reply
 
 
+def encode_reply(make: Callable[[], AnyReply]) -> bytes:
+    try:
+        return encode(make())
+    except ProtocolError as error:
+        return encode(Failure(str(error)))
+
+
 async def reply_to(body: bytes, handler: Handler) -> bytes:
     try:
         request = _decode_request(body)

@@ -6,13 +6,15 @@ It ends when its connection closes, which happens even if the node is killed.
 
 import contextlib
 import gc
+import select
 import socket
 import struct
 import subprocess
 import sys
+import threading
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import msgspec
@@ -25,57 +27,81 @@ from dialog_module.progress import log
 from dialog_module.protocol.wire import encode
 
 MIN_UNITS = 24  # a smaller wave is analysed sooner than it is sent
-PATIENCE = 5  # seconds
+TIMEOUT = 0.02  # seconds that the node waits before it analyses a wave itself
+_LENGTH = struct.Struct("<I")
 _INSTALLED = str(Path(__file__).stat().st_mtime_ns)  # after an upgrade, a new worker would run other code
 _decode_wave = msgspec.msgpack.Decoder(Wave).decode
 _decode_analyses = msgspec.msgpack.Decoder(list[Analysis]).decode
 
 
 class InferenceWorker:
+    """A worker that is late gets no more work until it has answered."""
+
     def __init__(self, counters: Counter[str]) -> None:
         self._counters = counters
         self._process: subprocess.Popen[bytes] | None = None
-        self._connection: Connection
         self._greeting: list[str] = []
+        self._is_busy = False
 
     def start(self, models: Sequence[str]) -> None:
         self.stop()
         command, env = python_module(__name__)
-        ours, theirs = socket.socketpair()
-        with ours, theirs, self._or_do_without():
-            for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):
-                ours.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", PATIENCE, 0))
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        self._unsent, self._received, self._is_busy = b"", bytearray(), True
+        with theirs, self._or_do_without():
             line = [*command, *models]
             self._process = subprocess.Popen(line, stdin=theirs.fileno(), env=env, start_new_session=True)
-            self._connection = Connection(ours.detach())
 
     def stop(self) -> None:
         if self._process:
-            self._connection.close()
             self._process.kill()
-            self._process.wait()
-        self._process, self._greeting = None, []
+            threading.Thread(target=self._process.wait).start()  # which takes as long as freeing its memory
+        if self._process or self._is_busy:
+            self._socket.close()
+        self._process, self._greeting, self._is_busy = None, [], False
 
     def takes(self, model_hash: str, units: int) -> bool:
         """Not until it has loaded the models, and greeted the node with its own installation and their hashes."""
         if units < MIN_UNITS:
             return False
-        if self._process and not self._greeting and self._connection.poll():
-            with self._or_do_without():
-                self._greeting = self._connection.recv_bytes().decode().split()
-        return _INSTALLED in self._greeting and model_hash in self._greeting
+        if self._is_busy and (late := self._exchange(0)):
+            self._greeting = self._greeting or late.decode().split()
+        return not self._is_busy and _INSTALLED in self._greeting and model_hash in self._greeting
 
     def submit(self, wave: Wave) -> None:
+        self._unsent, self._is_busy = _framed(encode(wave)), True
         with self._or_do_without():
-            self._connection.send_bytes(encode(wave))
+            self._send()
 
     def collect(self) -> list[Analysis] | None:
-        if self._process:
-            with self._or_do_without():
-                found: list[Analysis] = _decode_analyses(self._connection.recv_bytes())
-                self._counters["assisted"] += len(found)
-                return found
+        if not (self._is_busy and (answer := self._exchange(TIMEOUT))):
+            return None
+        analyses: list[Analysis] = _decode_analyses(answer)
+        self._counters["assisted"] += len(analyses)
+        return analyses
+
+    def _exchange(self, seconds: float) -> bytearray | None:
+        """Send what is left of the wave, and read the answer, if it comes in time."""
+        deadline, received = time.monotonic() + seconds, self._received
+        with self._or_do_without():
+            while len(received) < _LENGTH.size or len(received) < _LENGTH.size + _LENGTH.unpack_from(received)[0]:
+                poll = select.poll()
+                poll.register(self._socket, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+                if not poll.poll(1000 * max(0, deadline - time.monotonic())):
+                    return None
+                if self._unsent:
+                    self._send()
+                elif piece := self._socket.recv(1 << 18):
+                    received += piece
+                else:
+                    raise EOFError
+            self._received, self._is_busy = bytearray(), False
+            return received[_LENGTH.size :]
         return None
+
+    def _send(self) -> None:
+        self._unsent = self._unsent[self._socket.send(self._unsent) :]
 
     @contextlib.contextmanager
     def _or_do_without(self) -> Iterator[None]:
@@ -86,16 +112,21 @@ class InferenceWorker:
             self.stop()
 
 
+def _framed(body: bytes) -> bytes:
+    return _LENGTH.pack(len(body)) + body
+
+
 def _serve(names: Sequence[str]) -> None:
     gc.disable()  # analysis makes no cycles
-    connection = Connection(sys.stdin.fileno())
+    node = socket.socket(fileno=sys.stdin.fileno())
     models = {model.hash: model for model in load_models(names).values()}
-    connection.send_bytes(" ".join([_INSTALLED, *models]).encode())
+    node.sendall(_framed(" ".join([_INSTALLED, *models]).encode()))
+    waves = node.makefile("rb")
     while True:
-        wave = _decode_wave(connection.recv_bytes())
-        connection.send_bytes(encode(analyse(models[wave.model_hash], wave)))
+        wave = _decode_wave(waves.read(*_LENGTH.unpack(waves.read(_LENGTH.size))))
+        node.sendall(_framed(encode(analyse(models[wave.model_hash], wave))))
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(EOFError, OSError, InputError):
+    with contextlib.suppress(struct.error, msgspec.DecodeError, OSError, InputError):
         _serve(sys.argv[1:])

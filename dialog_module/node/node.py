@@ -1,36 +1,53 @@
-"""The node: drains a batch, lets the engine answer it, records it, and only then publishes."""
+"""The node: drains a batch, lets the engine answer it, records it, and only then publishes.
+
+Nothing long runs on its loop. `pacing` keeps batches short and defers long work, and the disk is waited for elsewhere.
+"""
 
 import asyncio
+import gc
 import time
-from collections import Counter
-from contextlib import ExitStack
-from itertools import islice
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+from msgspec import Raw, msgpack
+
+from dialog_module.background import in_child, in_thread
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.engine import Engine
 from dialog_module.errors import ProtocolError
+from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.writer import Journal
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models
+from dialog_module.node.catch_up import CatchUp
 from dialog_module.node.clock import Clock
+from dialog_module.node.control import encode_reply
 from dialog_module.node.inbox import Inbox
 from dialog_module.node.inference_worker import InferenceWorker
 from dialog_module.node.keys import read_node_keys
 from dialog_module.node.options import NodeOptions
 from dialog_module.node.outbox import Outbox
+from dialog_module.node.pacing import Pacer
 from dialog_module.node.sockets import Sockets
 from dialog_module.protocol import control
-from dialog_module.protocol.events import Error, Event, Heartbeat, Hint, Summary
+from dialog_module.protocol.events import Error, Heartbeat
 from dialog_module.protocol.messages import Correct, Message
-from dialog_module.protocol.wire import KINDS, VERSION, encode, sessions_under, topics
+from dialog_module.protocol.wire import VERSION, topic
 
-EVENTS_IN_A_CHECKPOINT = 10_000
-LATE_HINTS_AT_ONCE = 50
-LAST_BATCHES = 800
-BATCHES_IN_A_ROW = 32  # then timers and requests get their turn
+DRAIN_SECONDS = 0.03  # then timers, requests and deferred work get their turn
+SUMMARIES_AT_ONCE = 10_000
+COLLECTION_SECONDS = 3600
+LONG_SESSION_BYTES, LONG_BACKLOG_BYTES = 1 << 17, 1 << 20  # past these, a forked child makes the reply
+
+
+class _Scheduled(NamedTuple):
+    inputs: Inputs
+    batch: Batch
+    estimate: float
 
 
 class Node:
@@ -40,12 +57,15 @@ class Node:
         self.options = options
         self.clock = Clock()
         self.journal: Journal | None = None
-        self._published: Counter[type[Event]] = Counter()
         self._messages = 0
         self._latencies: list[float] = []
-        self._late_hints: dict[str, None] = {}
         self._next_drain: asyncio.Handle | None = None
         self._timer: tuple[float, asyncio.Handle] | None = None
+        self._may_be_due = asyncio.Event()
+        self._saving = asyncio.Lock()
+        self._reloading = asyncio.Lock()
+        self._long_requests = asyncio.Semaphore(2)
+        self._awaited_errors: list[tuple[bytes, list[bytes]]] = []  # a topic, and the bodies that came on it
 
     def __enter__(self) -> Self:
         options = self.options
@@ -61,17 +81,19 @@ class Node:
             self.outbox = Outbox(self.sockets, options.output, options.form)
             self.inbox = Inbox(self.sockets, options)
             if self.journal:
-                for model in models.values():
-                    self.journal.folder.keep(model)
-                for events in self.journal.recover(self.engine):
-                    self.outbox.backlog.keep(topics(events), list(map(encode, events)))
-                self.outbox.backlog.take_news(0)
+                self.outbox.backlog = self.journal.start(self.engine, self.clock.now())
+                self.sockets.start(self._sync_journal(self.journal))
+                self.sockets.start(self._save_journal(self.journal))
             self._worker = InferenceWorker(self.engine.counters)
             stack.callback(self._worker.stop)
+            self._pacer = Pacer(self.engine)
             self.configure(models, resumed_at=self.clock.now())
-            self.outbox.on_hint_subscription = self._queue_hints
+            self.catch_up = CatchUp(self.engine, self._pacer, self.sockets, self._commit_deferred)
+            self.outbox.serve_hints(self.engine.state.sessions, self.engine.hint)
+            self.outbox.on_hint_subscribers = self._want_hints
             self.inbox.watch(self._drain)
             self.sockets.soon(self._beat)
+            self.sockets.start(_collect_garbage())
             self._exit = stack.pop_all()
         return self
 
@@ -79,35 +101,38 @@ class Node:
         self._exit.close()
 
     async def serve(self, stop: asyncio.Event) -> None:
-        """Run until `stop`. Then sessions wait in the journal for the next start, or without one are closed."""
+        """Run until `stop`, and answer what is waiting. Without a journal, sessions are then closed."""
         try:
-            await self.sockets.until(stop)
+            await self.sockets.until(stop.wait())
+            await self.sockets.until(self._stop())
         except Exception as error:
             self.outbox.publish([Error("", f"the node stops: {error if isinstance(error, OSError) else 'a fault'}")])
             raise
-        for messages in islice(iter(self.inbox.read, []), LAST_BATCHES):
-            self.answer(messages)
-        if self.journal:
-            self._save(self.journal)
-        else:
-            self.outbox.publish(self.engine.finish("shutdown"))
 
     def configure(self, models: dict[str, Model], resumed_at: float | None = None) -> None:
+        """The journal must keep the models already."""
         entry = Configuration({name: model.hash for name, model in models.items()}, self.options.settings, resumed_at)
         apply(self.engine, entry, {model.hash: model for model in models.values()}.__getitem__)
+        self._pacer.configure()
+        if resumed_at is not None:
+            self.outbox.backlog.resume(resumed_at)
         if self.journal:
-            for model in models.values():
-                self.journal.folder.keep(model)
             self.journal.record(entry)
         if self.options.cores > 1:
             self._worker.start(self.options.model)
 
-    def answer(self, messages: list[Message]) -> list[Event]:
-        events = self._publish(*self._schedule(messages))
-        self._settle()
-        return events
+    def answer(self, messages: list[Message]) -> None:
+        """Answer one batch, or without messages run the timers. Messages that do not fit into it are put back."""
+        began = time.thread_time()
+        self._publish(self._schedule(messages), began)
+        self._after_batches()
 
-    async def reply(self, request: control.AnyRequest) -> control.AnyReply:
+    @property
+    def counters(self) -> dict[str, int]:
+        """Messages taken, events published by type, and whatever else was counted."""
+        return {"messages": self._messages, **self.outbox.counters, **self.engine.counters}
+
+    async def reply(self, request: control.AnyRequest) -> control.AnyReply | Raw:
         """Answer a request of the control socket."""
         match request:
             case control.AskStatus():
@@ -116,62 +141,18 @@ class Node:
                 await self._reload()
                 return self._status()
             case control.AskEvents(session=name, unit=unit):
-                live = self.engine.state.sessions.get(name)
-                return self.outbox.backlog.since(name, unit, (live.generation, live.context.unit) if live else None)
+                is_long = self.outbox.backlog.size > LONG_BACKLOG_BYTES
+                return await self._reply_with(partial(self._events, name, unit), is_long)
             case control.AskCorrect(session=name, act=act, concept=concept):
-                for event in self.answer([Correct(name, act, concept)]):
-                    if isinstance(event, Error):
-                        raise ProtocolError(event.cause)
-                return self.engine.describe(name)
+                await self._correct(Correct(name, act, concept))
+                return await self.reply(control.AskState(name))
+            case control.AskState(session=name):
+                session = self.engine.state.sessions.get(name)
+                is_long = session is not None and (session.size > LONG_SESSION_BYTES or session.large > 0)
+                return await self._reply_with(partial(self.engine.describe, name), is_long)
         return self.engine.reply(request)
 
-    def _status(self) -> control.Status:
-        state = self.engine.state
-        return control.Status(
-            VERSION, self.inbox.endpoint, self.outbox.endpoint, self.clock.now() - self.clock.started,
-            len(state.sessions), state.names, self.counters, self.options.journal,
-        )  # fmt: skip
-
-    async def _reload(self) -> None:
-        """Load in a thread, so that sessions go on. If anything cannot be read, nothing changes."""
-        try:
-            keys = read_node_keys(Path(self.options.keys)) if self.options.keys else None
-            models = await asyncio.to_thread(load_models, self.options.model)
-        except OSError as error:
-            raise ProtocolError(str(error)) from None
-        self.sockets.keys = keys
-        self.configure(models)
-
-    @property
-    def counters(self) -> dict[str, int]:
-        """Messages taken, events published by type, and whatever else was counted."""
-        published = {KINDS[kind]: count for kind, count in self._published.items()}
-        return {"messages": self._messages, **published, **self.engine.counters, **self.outbox.counters}
-
-    def _schedule(self, messages: list[Message]) -> tuple[Inputs, Batch]:
-        inputs = self.clock.stamp(messages)
-        self.engine.wants_hint = self.outbox.wants_hint if self.outbox.has_hint_subscribers else None
-        return inputs, self.engine.schedule(inputs.messages, inputs.time, inputs.today)
-
-    def _publish(self, inputs: Inputs, batch: Batch) -> list[Event]:
-        events = batch.answer()
-        if self.journal:
-            for place, stand_in in batch.untaken.items():  # speech that was not taken is not recorded
-                inputs.messages[place] = stand_in
-            inputs.expired = tuple(e.session for e in events if type(e) is Summary and e.reason == "idle")
-            self.journal.record(inputs)
-        self.outbox.publish(events)
-        self._published.update(map(type, events))
-        if inputs.messages:
-            self._messages += len(inputs.messages)
-            self._latencies.append(self.clock.now() - inputs.time)
-        return events
-
-    def _settle(self) -> None:
-        """What can be done only while no batch is half answered."""
-        if self.journal and self.journal.is_due(self.engine.state):
-            self._save(self.journal)
-        self._set_timer()
+    # Batches.
 
     def _drain(self) -> None:
         if self._next_drain:
@@ -182,28 +163,68 @@ class Node:
 
     def _answer_overlapping(self, messages: list[Message]) -> None:
         """While the worker analyses one batch, answer the one before and schedule the one after."""
-        inputs, batch = self._schedule(messages)
-        submitted = batch.submit(self._worker)
-        for _ in range(BATCHES_IN_A_ROW):
-            if not (submitted and (messages := self.inbox.read())):
-                break
-            next_inputs, next_batch = self._schedule(messages)
-            batch.analyse()  # frees the worker, and gives the states from which the next wave starts
-            submitted = next_batch.submit(self._worker)
-            self._publish(inputs, batch)
-            inputs, batch = next_inputs, next_batch
-        self._publish(inputs, batch)
-        self._settle()
+        began, deadline = time.thread_time(), time.monotonic() + DRAIN_SECONDS
+        current = self._schedule(messages)
+        submitted = current.batch.submit(self._worker)
+        while submitted and time.monotonic() < deadline and (messages := self.inbox.read()):
+            following = self._schedule(messages)
+            current.batch.analyse()  # frees the worker, and gives the states from which the next wave starts
+            submitted = following.batch.submit(self._worker)
+            began, current = self._publish(current, began), following
+        self._publish(current, began)
+        self._after_batches()
 
-    def _save(self, journal: Journal) -> None:
-        journal.save(self.engine.state, self.outbox.backlog.take_news(EVENTS_IN_A_CHECKPOINT))
+    def _schedule(self, messages: list[Message]) -> _Scheduled:
+        plan = self._pacer.plan(messages, self.clock.now())
+        if plan.size < len(messages):
+            self.inbox.put_back(messages[plan.size :])
+        inputs = self.clock.stamp(messages[: plan.size])
+        inputs.time, inputs.deferred = plan.time, plan.deferred
+        batch = self.engine.schedule(inputs.messages, inputs.time, inputs.today, inputs.deferred)
+        return _Scheduled(inputs, batch, plan.estimate)
 
-    def _set_timer(self) -> None:
+    def _publish(self, scheduled: _Scheduled, began: float) -> float:
+        """`began` and the result are readings of this thread's time."""
+        inputs, batch, estimate = scheduled
+        events = Encoded.of(batch.answer())
+        for place, stand_in in batch.untaken.items():  # speech that was not taken is not recorded
+            inputs.messages[place] = stand_in
+        inputs.expired = tuple(batch.expired)
+        self._commit(inputs, events, time.thread_time() - began if self.journal else 0)
+        if inputs.messages:
+            self._messages += len(inputs.messages)
+            self._latencies.append(self.clock.now() - inputs.time)
+        ended = time.thread_time()
+        self._pacer.learn(estimate, ended - began)
+        return ended
+
+    def _commit(self, inputs: Inputs, events: Encoded, seconds: float) -> None:
+        if self.journal:
+            self.journal.record(inputs, seconds)
+        self.outbox.publish_batch(events, inputs.time)
+        for wanted, errors in self._awaited_errors:
+            errors += [body for name, body in zip(events.topics, events.bodies, strict=True) if name == wanted]
+
+    def _commit_deferred(self, inputs: Inputs, events: Encoded, seconds: float) -> None:
+        self._commit(inputs, events, seconds)
+        self._after_batches()
+
+    def _after_batches(self) -> None:
+        """Tasks run only from here on, and so never see a batch half answered."""
+        if self.engine.state.deferred:
+            self.catch_up.notify()
+        if self.journal and self.journal.is_due(self.engine.state.time):
+            self._may_be_due.set()
         due = self.engine.next_timer
         if due < self.engine.state.time + self.options.heartbeat and (not self._timer or due < self._timer[0]):
             if self._timer:
                 self._timer[1].cancel()
             self._timer = due, self.sockets.soon(self._tick, due - self.clock.now())
+
+    def _want_hints(self, wanted: bool) -> None:
+        self.engine.wants_hint = self.outbox.wants_hint if wanted else None
+
+    # Timers, the journal and the stop.
 
     def _tick(self) -> None:
         self._timer = None
@@ -218,21 +239,94 @@ class Node:
         self.outbox.publish(
             [Heartbeat("", now, now - self.clock.started, sessions, self.counters, mean, max(latencies))]
         )
-        if self.journal:
-            self.journal.sync()
-            self.journal.expire(time.time())
+        self._may_be_due.set()
         self.sockets.soon(self._beat, self.options.heartbeat)
 
-    def _queue_hints(self, prefix: bytes) -> None:
-        """A late subscriber gets the current hints, a few at a time so that live speech does not wait."""
-        if not self._late_hints:
-            self.sockets.soon(self._send_hints)
-        self._late_hints |= dict.fromkeys(sessions_under(prefix, Hint, self.engine.state.sessions))
+    async def _sync_journal(self, journal: Journal) -> None:
+        while True:
+            await asyncio.sleep(self.options.heartbeat)
+            await journal.sync()
 
-    def _send_hints(self) -> None:
-        names = list(islice(self._late_hints, LATE_HINTS_AT_ONCE))
-        for name in names:
-            del self._late_hints[name]
-        if self._late_hints:
-            self.sockets.soon(self._send_hints)
-        self.outbox.publish([self.engine.hint(name) for name in names if name in self.engine.state.sessions])
+    async def _save_journal(self, journal: Journal) -> None:
+        while await self._may_be_due.wait():
+            self._may_be_due.clear()
+            async with self._saving:
+                if journal.is_due(now := self.clock.now()):
+                    await journal.save_in_background(self.engine.state, self.outbox.backlog, now)
+                await asyncio.to_thread(journal.expire, now)
+
+    async def _stop(self) -> None:
+        await self.inbox.close()
+        await self.catch_up.until(lambda: not self.engine.state.deferred)
+        await self.outbox.subscribers.flush()
+        if self.journal:
+            await self._saving.acquire()
+            self.journal.save(self.engine.state, self.outbox.backlog, self.clock.now())
+            return
+        while self.engine.state.sessions:
+            self.outbox.publish_batch(Encoded.of(self.engine.finish("shutdown", SUMMARIES_AT_ONCE)), self.clock.now())
+            await self.outbox.subscribers.flush()
+        self.outbox.publish([], last=True)
+
+    # Requests.
+
+    def _status(self) -> control.Status:
+        state = self.engine.state
+        return control.Status(
+            VERSION, self.inbox.endpoint, self.outbox.endpoint, self.clock.now() - self.clock.started,
+            len(state.sessions), state.names, self.counters, self.options.journal,
+        )  # fmt: skip
+
+    def _events(self, name: str, unit: int) -> control.Events:
+        live = self.engine.state.sessions.get(name)
+        return self.outbox.backlog.since(name, unit, (live.generation, live.context.unit) if live else None)
+
+    async def _reply_with(self, make: Callable[[], control.AnyReply], is_long: bool) -> control.AnyReply | Raw:
+        if is_long:
+            async with self._long_requests:
+                with suppress(ChildProcessError):
+                    return Raw(await in_child(partial(encode_reply, make)))
+        return make()
+
+    async def _correct(self, correction: Correct) -> None:
+        def is_answered() -> bool:
+            return correction.session not in self.engine.state.deferred
+
+        await self.catch_up.until(is_answered)
+        errors: list[bytes] = []
+        self._awaited_errors.append((topic(Error, correction.session), errors))
+        self.answer([correction])
+        await self.catch_up.until(is_answered)
+        self._awaited_errors = [awaited for awaited in self._awaited_errors if awaited[1] is not errors]
+        if errors:
+            raise ProtocolError(msgpack.decode(errors[0], type=Error).cause)
+
+    async def _reload(self) -> None:
+        """If anything cannot be read, nothing changes."""
+        async with self._reloading:
+            try:
+                keys = read_node_keys(Path(self.options.keys)) if self.options.keys else None
+                models = await in_thread(self._load_models)
+            except OSError as error:
+                raise ProtocolError(str(error)) from None
+            self.sockets.keys = keys
+            self.configure(models)
+            del models
+            await asyncio.sleep(0)
+            gc.collect()  # a model that is no longer used has cycles
+
+    def _load_models(self) -> dict[str, Model]:
+        """One that has not changed stays as it is, with its warm caches."""
+        loaded = load_models(self.options.model)
+        models = {name: self.engine.models.get(model.hash, model) for name, model in loaded.items()}
+        if self.journal:
+            for model in models.values():
+                self.journal.folder.keep(model)
+        return models
+
+
+async def _collect_garbage() -> None:
+    """Rarely, since speech waits while it walks the sessions. Speech makes no cycles, but failed requests do."""
+    while True:
+        await asyncio.sleep(COLLECTION_SECONDS)
+        gc.collect()

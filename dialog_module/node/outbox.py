@@ -1,25 +1,29 @@
 """The output socket: publishes events, and knows who listens.
 
-A subscriber whose queue is full loses events, and holds nobody up.
+A subscriber whose queue is full loses events, and holds nobody up. Marks show it what it lost, and it can ask for that.
 """
 
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import TypeVar
 
+import msgspec
 import zmq
 
 from dialog_module.hints.psi import PsiEncoder
-from dialog_module.node.backlog import Backlog
+from dialog_module.journal.backlog import Backlog, Encoded
 from dialog_module.node.sockets import Socket, Sockets, readable
+from dialog_module.node.subscribers import Subscribers
 from dialog_module.protocol import limits
-from dialog_module.protocol.events import Event, Hint, Welcome
-from dialog_module.protocol.wire import encode, session_named, topic, topics
+from dialog_module.protocol.events import Cursor, Event, Hint, Mark, Welcome
+from dialog_module.protocol.wire import MARK_TOPIC, missed_batches, session_named, sessions_under, topic
 
 T = TypeVar("T")
 QUEUE = 100_000  # events, for each subscriber
+SMALL_EVENT_BYTES = 1000  # a full queue of these fits in memory
 _send = zmq.backend.Socket.send  # without the wrapper, which costs as much again
 
 
@@ -28,38 +32,59 @@ class Outbox:
 
     def __init__(self, sockets: Sockets, endpoint: str, form: str = "native", patient: bool = False) -> None:
         self.counters: Counter[str] = Counter()
-        self.on_hint_subscription: Callable[[bytes], object] = lambda _: None
+        self.on_hint_subscribers: Callable[[bool], object] = lambda _: None  # is told whether there are any
+        self._sockets = sockets
+        self._hints: tuple[Collection[str], Callable[[str], Hint]] | None = None
+        self._late_hints: dict[bytes, Iterator[list[str]]] = {}
         self.subscribed = asyncio.Event()
+        self.backlog = Backlog.new(time.time())
         self._psi = PsiEncoder() if form == "psi" else None
+        self._patient = patient
         self._first_frame = int(zmq.SNDMORE if patient else zmq.SNDMORE | zmq.DONTWAIT)
         self._socket: Socket = sockets.open(zmq.XPUB, QUEUE)
         self._socket.xpub_verboser = self._socket.xpub_nodrop = 1
         self._socket.maxmsgsize = 16 * limits.NAME_CHARACTERS  # a subscription is all that may come in
+        self.subscribers = Subscribers(sockets, self._socket)
         self.endpoint = sockets.bind(self._socket, endpoint)
         self._hint_prefixes: Counter[bytes] = Counter()
         self._hint_lengths: Counter[int] = Counter()
-        self.backlog = Backlog()
+        self._mark_subscribers = 0
         sockets.watch(self._socket, self._read_subscriptions)
 
     def wants_hint(self, session: str) -> bool:
         whole = topic(Hint, session)
         return not self._hint_prefixes.keys().isdisjoint([whole[:length] for length in self._hint_lengths])
 
-    @property
-    def has_hint_subscribers(self) -> bool:
-        return bool(self._hint_prefixes)
+    def serve_hints(self, sessions: Collection[str], hint: Callable[[str], Hint]) -> None:
+        """From now on a late subscriber gets the current hints of these sessions."""
+        self._hints = sessions, hint
 
-    def publish(self, events: list[Event]) -> None:
-        bodies = list(map(encode, events))
-        sent = [self._psi.encode(event, time.time()) for event in events] if self._psi else bodies
-        names = topics(events)
-        self._send(names, sent)
-        self.backlog.keep(names, bodies)
+    def publish_batch(self, events: Encoded, now: float) -> None:
+        """Number these events as one batch, and keep them."""
+        after = self.backlog.cursor
+        self._send(events)
+        self.backlog.append(events, now)
+        self._mark(after, events)
+        self.counters.update(events.kinds)
         self._read_subscriptions()
 
-    def _send(self, names: list[bytes], bodies: list[bytes]) -> None:
-        socket, first_frame = self._socket, self._first_frame
-        for name, body in zip(names, bodies, strict=True):
+    def publish(self, events: list[Event], last: bool = False) -> None:
+        """For events that are of no use later, such as heartbeats."""
+        self._send(encoded := Encoded.of(events))
+        self._mark(self.backlog.cursor, encoded, last)
+        self._read_subscriptions()
+
+    def _mark(self, after: Cursor, events: Encoded, last: bool = False) -> None:
+        if self._mark_subscribers:
+            self._send(Encoded.of([Mark("", after, self.backlog.cursor, b" ".join(events.topics).decode(), last=last)]))
+
+    def _send(self, events: Encoded) -> None:
+        socket, first_frame, bodies = self._socket, self._first_frame, events.bodies
+        if self._psi:
+            bodies = [self._psi.encode(msgspec.Raw(body), time.time()) for body in bodies]
+        if (excess := sum(map(len, bodies)) - SMALL_EVENT_BYTES * len(bodies)) > 0 and not self._patient:
+            self.subscribers.count(excess)
+        for name, body in zip(events.topics, bodies, strict=True):
             try:
                 _send(socket, name, first_frame)
                 _send(socket, body)
@@ -74,14 +99,36 @@ class Outbox:
         while readable(self._socket):
             frame = self._socket.recv()
             self.subscribed.set()
-            joins, prefix = frame.startswith(b"\1"), frame[1:]
-            if joins and (name := session_named(prefix, Welcome)) is not None:
-                self._send([prefix], [encode(Welcome(name))])
-            elif frame[:1] in (b"\0", b"\1") and b"hint/".startswith(prefix[:5]):
-                _count(self._hint_prefixes, prefix, joins)
-                _count(self._hint_lengths, len(prefix), joins)
-                if joins:
-                    self.on_hint_subscription(prefix)
+            if frame[:1] in (b"\0", b"\1"):
+                self._subscription(frame[1:], joins=bool(frame[0]))
+
+    def _subscription(self, prefix: bytes, joins: bool) -> None:
+        if prefix == MARK_TOPIC:
+            self._mark_subscribers = max(0, self._mark_subscribers + (1 if joins else -1))
+        elif b"hint/".startswith(prefix[:5]):
+            _count(self._hint_prefixes, prefix, joins)
+            _count(self._hint_lengths, len(prefix), joins)
+            self.on_hint_subscribers(bool(self._hint_prefixes))
+            if joins and self._hints:
+                if not self._late_hints:
+                    self._sockets.soon(partial(self._send_late_hints, *self._hints))
+                self._late_hints[prefix] = sessions_under(prefix, Hint, self._hints[0])
+        elif joins and (name := session_named(prefix, Welcome)) is not None:
+            self._mark(self.backlog.cursor, Encoded.of([]))  # so that a newcomer knows where it comes in
+            self._send(Encoded.of([Welcome(name)]))
+        elif joins and (missed := missed_batches(prefix)):
+            self._send(Encoded.of([self.backlog.between(*missed)]))
+
+    def _send_late_hints(self, sessions: Collection[str], hint: Callable[[str], Hint]) -> None:
+        """The subscriptions take turns."""
+        prefix = next(iter(self._late_hints))
+        rest = self._late_hints.pop(prefix)
+        if (names := next(rest, None)) is not None:
+            self._late_hints[prefix] = rest
+        if self._late_hints:
+            self._sockets.soon(partial(self._send_late_hints, sessions, hint))
+        if names:
+            self.publish([hint(name) for name in names if name in sessions])
 
 
 def _count(counter: Counter[T], key: T, up: bool) -> None:

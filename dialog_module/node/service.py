@@ -14,8 +14,6 @@ from dialog_module.node.keys import NODE
 from dialog_module.node.node import Node
 from dialog_module.node.options import NodeOptions
 
-SECONDS_BETWEEN_COLLECTIONS = 3600
-
 
 class Service(NamedTuple):
     node: Node
@@ -28,20 +26,14 @@ async def running(options: NodeOptions) -> AsyncIterator[Service]:
     if options.keep_days is not None and (not options.journal or not options.keep_days > 0):
         raise InputError("--keep-days needs --journal, and a number above 0")
     async with AsyncExitStack() as stack:
-        gc.disable()
+        gc.disable()  # the node collects when it has to, and then need not walk what has been imported
+        gc.freeze()
         stack.callback(gc.enable)
+        stack.callback(gc.unfreeze)
         node = stack.enter_context(Node(options))
-        node.sockets.start(_collect_garbage())
         control = ControlServer(node.sockets, options.control, node.inbox.endpoint, node.reply)
         monitor = await stack.enter_async_context(_monitor(options.monitor, node, control)) if options.monitor else None
         yield Service(node, control, monitor)
-
-
-async def _collect_garbage() -> None:
-    """Rarely, since speech waits while it walks the sessions. Speech makes no cycles; a replaced model has some."""
-    while True:
-        await asyncio.sleep(SECONDS_BETWEEN_COLLECTIONS)
-        gc.collect()
 
 
 @asynccontextmanager

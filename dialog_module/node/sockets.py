@@ -8,7 +8,7 @@ import contextlib
 import os
 import socket as unix
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,6 +39,7 @@ class Sockets:
         self._context = _batching_context()
         self._tasks: set[asyncio.Task[None]] = set()
         self._watched: list[int] = []
+        self._monitored: list[Socket] = []
         self._paths: list[Path] = []
         if keys:
             self._authenticator = self._context.socket(zmq.REP)
@@ -53,6 +54,8 @@ class Sockets:
             pending.cancel()
         for descriptor in self._watched:
             self.loop.remove_reader(descriptor)
+        for socket in self._monitored:
+            socket.disable_monitor()  # or ZeroMQ would wait for ever to report to a closed one
         self._context.destroy(self._linger_ms)
         for path in self._paths:
             path.unlink(missing_ok=True)
@@ -91,6 +94,10 @@ class Sockets:
         self.loop.add_reader(socket.fileno(), self._guard, drain)
         self.soon(drain)
 
+    def monitor(self, socket: Socket, events: int) -> Socket:
+        self._monitored.append(socket)
+        return socket.get_monitor_socket(events)
+
     def soon(self, callback: Callable[[], object], delay: float = 0) -> asyncio.Handle:
         if delay > 0:
             return self.loop.call_later(delay, self._guard, callback)
@@ -101,15 +108,14 @@ class Sockets:
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: None if task.cancelled() else self._guard(task.result))
 
-    async def until(self, stop: asyncio.Event) -> None:
-        """Wait for `stop`, or raise what a callback or task raised."""
-        stopping: asyncio.Future[Any] = asyncio.ensure_future(stop.wait())
+    async def until(self, work: Awaitable[object]) -> None:
+        """Wait for `work`, or raise what it, a callback or a task raised."""
+        waiting: asyncio.Future[Any] = asyncio.ensure_future(work)
         try:
-            await asyncio.wait([stopping, self._failure], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([waiting, self._failure], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            stopping.cancel()
-        if self._failure.done():
-            self._failure.result()
+            waiting.cancel()
+        (self._failure if self._failure.done() else waiting).result()
 
     def _guard(self, callback: Callable[[], object]) -> None:
         if not self._failure.done():

@@ -46,8 +46,8 @@ def test_ordinary_sessions_are_refused_at_the_nodes_limit(scheduling):
     assert 100 < len(engine.state.sessions) < 500
 
 
-def test_a_message_with_too_many_units_has_them_joined_and_loses_no_word(scheduling, monkeypatch):
+def test_a_message_with_too_many_units_has_them_joined_and_loses_no_word(travel, monkeypatch):
     monkeypatch.setattr(limits, "UNITS", 4)
     words = tuple(Word("yes", 9.0 * number, 9.0 * number + 1) for number in range(30))
-    units = [e for e in Engine({"m": scheduling}).process([Speech("s", words=words)]) if isinstance(e, events.Act)]
+    units = [e for e in Engine({"m": travel}).process([Speech("s", words=words)]) if isinstance(e, events.Act)]
     assert (len(units), " ".join(unit.text for unit in units).split()) == (4, ["yes"] * 30)

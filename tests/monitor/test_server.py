@@ -137,7 +137,7 @@ async def test_a_journal_whose_oldest_file_is_gone_still_has_the_whole_plan(tmp_
     with Node(NodeOptions(model=("scheduling",), input=anywhere, output=anywhere, journal=str(tmp_path))) as node:
         monday = (Argument("date", "Monday", (0, 6)),)
         node.answer([Speech("s", "a", "Monday?", segmented=True, act="suggestion", arguments=monday)])
-        node.journal.save(node.engine.state, [])
+        node.journal.save(node.engine.state, node.outbox.backlog, node.clock.now())
         older = node.journal.folder.logs()[:-1]
         node.answer([Speech("s", "b", "yes", segmented=True, act="accept")])
     for log in older:

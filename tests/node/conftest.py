@@ -32,6 +32,7 @@ class Peer:
 @pytest.fixture
 def context():
     context = zmq.Context()
+    context.linger = 0
     yield context
     context.destroy(0)
 
