@@ -36,8 +36,8 @@ async def _serve(args: argparse.Namespace) -> None:
     async with connected(server) as cluster:
         with Sockets(keys, options.insecure) as sockets:
             bridge = Bridge(cluster, sockets, options)
-            control = ControlServer(sockets, options.control, bridge.inbox.endpoint, bridge.answer)
             await bridge.start()
+            control = ControlServer(sockets, options.control, bridge.inbox.endpoint, bridge.reply)
             stop = stop_signal()
             announce(bridge.inbox.endpoint, bridge.outbox.endpoint, control.endpoint)
-            await sockets.until(stop)
+            await sockets.until(bridge.serve(stop))

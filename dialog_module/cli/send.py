@@ -10,16 +10,18 @@ import threading
 from collections.abc import AsyncIterator, Sequence
 from itertools import chain
 
+import msgpack
+
 from dialog_module.cli import connection
 from dialog_module.cli.watch import printing
 from dialog_module.corpus.script import split_speaker
+from dialog_module.errors import ProtocolError
 from dialog_module.node.client import Client
 from dialog_module.playback.intake import Intake
 from dialog_module.playback.lines import message_lines
 from dialog_module.progress import log
 from dialog_module.protocol.events import Act, Error, Event, Summary
 from dialog_module.protocol.messages import Close, Message, Open, Refused, Speech
-from dialog_module.protocol.wire import encode
 from dialog_module.recognizers.dialects import DIALECTS, Translator
 
 LINES_AHEAD = 1000
@@ -46,13 +48,14 @@ class _Ours:
 
     def __init__(self) -> None:
         self.sessions: set[str] = set()
-        self.failed = False
+        self.failed = self.has_reply = False
         self.answered = asyncio.Event()
         self._held: Speech | None = None
         self.answered.set()
 
     def sending(self, message: Message) -> None:
         self.sessions.add(message.session)
+        self.has_reply = False
         if isinstance(message, Speech) and message.final and message.start is not None:
             self._held = message
             self.answered.clear()
@@ -61,6 +64,7 @@ class _Ours:
         if event.session not in self.sessions:
             return False
         self.failed = self.failed or isinstance(event, Error)
+        self.has_reply = True
         held = self._held and isinstance(event, Act) and event.source.last and event.source.end == self._held.end
         if held or isinstance(event, Summary):
             self.answered.set()
@@ -95,6 +99,8 @@ async def _send(args: argparse.Namespace) -> int:
         await client.flush()
         with contextlib.suppress(TimeoutError):  # a final with audio times waits briefly in the node
             await asyncio.wait_for(ours.answered.wait(), 1)
+    if client.queued and not ours.has_reply:
+        raise ProtocolError("the cluster has stored the messages, but no worker has answered them; see `status`")
     return int(ours.failed)
 
 
@@ -105,7 +111,7 @@ def _messages(line: bytes, intake: Intake) -> Sequence[Message]:
         speaker, text = split_speaker(line.decode())
     except UnicodeDecodeError:
         return [Refused("", "it is not UTF-8 text")]
-    return intake.read(b"", encode({"type": "speech", "speaker": speaker, "text": text}))
+    return intake.read(b"", msgpack.packb({"type": "speech", "speaker": speaker, "text": text}))
 
 
 async def _lines(given: list[str]) -> AsyncIterator[tuple[int, bytes]]:

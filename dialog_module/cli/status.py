@@ -1,10 +1,11 @@
-"""Ask a running node how it, or one session, is doing. The exit code is 0 only if it answered."""
+"""Ask a running node how it, or one session, is doing. The exit code is 0 only if it answered, and has no problem."""
 
 import argparse
 from collections.abc import Iterator
 
 from dialog_module.cli import connection
 from dialog_module.cli.display import harmless, json_lines
+from dialog_module.errors import ProtocolError
 from dialog_module.protocol.control import AskState, AskStatus, State, Status
 from dialog_module.protocol.events import PlanNode
 
@@ -26,6 +27,8 @@ def run(args: argparse.Namespace) -> None:
         print(json_lines([reply]).decode(), end="")
     else:
         print(*map(harmless, status_lines(reply) if isinstance(reply, Status) else _state_lines(reply)), sep="\n")
+    if isinstance(reply, Status) and reply.problems:
+        raise ProtocolError("; ".join(reply.problems))
 
 
 def status_lines(status: Status) -> Iterator[str]:

@@ -5,6 +5,7 @@ The server maps `dialog.session.KIND.TOKEN` to `dialog.partition.KIND.N.TOKEN`, 
 
 import asyncio
 import hashlib
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple, TypeVar
@@ -15,7 +16,7 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 from nats.js import JetStreamContext, api
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 from nats.js.object_store import ObjectStore
 
 from dialog_module.errors import InputError
@@ -23,8 +24,12 @@ from dialog_module.progress import log
 
 T = TypeVar("T")
 INPUTS, EVENTS, STORE = "dialog-inputs", "dialog-events", "dialog-store"
-PATIENCE = 2.0  # seconds for one request to the server
+TIMEOUT = 2.0  # seconds for one request to the server
+COMPLAIN_AFTER = 5.0
 FETCH = 256
+PROBES = 2048  # sessions that are sent through the mapping, to find how many partitions it has
+HEADER_BYTES = 512  # of a message's room in `max_payload`, for what goes around its content
+_FULL = {10023, 10028, 10047, 10077}  # JetStream's codes for a store that has no room
 
 
 class Server(NamedTuple):
@@ -36,13 +41,19 @@ class Server(NamedTuple):
     keep_days: float | None = None
 
 
-class Answers(Struct, array_like=True):
-    """Events of one partition with their numbers there, by which repeats are known, and the inputs that they answer."""
+class Answers(Struct, array_like=True, omit_defaults=True):
+    """Events of one partition with their numbers there, by which repeats are known, and the inputs that they answer.
+
+    One that is too large for a message is encoded, and goes as several that each hold a `piece` at an `offset`.
+    """
 
     partition: int
     events: list[tuple[int, Raw]]
     through: int
     inputs: list[int]
+    piece: bytes = b""
+    offset: int = 0
+    size: int = 0
 
 
 def session_subject(kind: str, session: str) -> str:
@@ -54,27 +65,68 @@ def partition_subject(kind: str, partition: int | str, token: str = "*") -> str:
     return f"dialog.partition.{kind}.{partition}.{token}"
 
 
-async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Try until the servers answer. They cannot while they elect a leader."""
-    failures = 0
-    while True:
-        try:
-            return await attempt()
-        except (NatsError, TimeoutError) as error:
-            if (failures := failures + 1) % 20 == 0:
-                log.warning("JetStream still does not answer: %s", error or "timeout")
-            await asyncio.sleep(0.25)
+class Cluster:
+    """`problem` says why the servers are not doing what they are asked, while that lasts."""
 
-
-class Cluster(NamedTuple):
-    client: Client
-    streams: JetStreamContext
     store: ObjectStore
 
-    async def append(self, subject: str, payload: bytes, identity: str) -> int:
+    def __init__(self, client: Client, partitions: int) -> None:
+        self.client, self.partitions = client, partitions
+        self.streams = client.jetstream(timeout=TIMEOUT)
+        self.problem: str | None = None
+
+    @property
+    def room(self) -> int:
+        """The bytes that one message can hold."""
+        return self.client.max_payload - HEADER_BYTES
+
+    async def persist(self, attempt: Callable[[], Awaitable[T]], on_full: Callable[[str], object] | None = None) -> T:
+        """Try until the servers answer. They cannot while they elect a leader, or have no room."""
+        began, problem = time.monotonic(), None
+        while True:
+            try:
+                result = await attempt()
+            except (NatsError, TimeoutError) as error:
+                if isinstance(error, APIError) and error.err_code in _FULL:
+                    problem = f"the cluster's store is full ({error.description})"
+                    if on_full:
+                        on_full(problem)
+                        on_full = None
+                elif time.monotonic() > began + COMPLAIN_AFTER:
+                    problem = f"JetStream does not answer ({error or 'timeout'})"
+                if problem and problem != self.problem:
+                    log.warning("Waiting, because %s", problem)
+                    self.problem = problem
+                await asyncio.sleep(0.25)
+            else:
+                self.problem = None if problem else self.problem
+                return result
+
+    async def append(
+        self, subject: str, payload: bytes, identity: str, on_full: Callable[[str], object] | None = None
+    ) -> int:
         """Store a message once, however often it has to be sent. Returns its place in the stream."""
         headers = {"Nats-Msg-Id": identity}
-        return (await persist(lambda: self.streams.publish(subject, payload, headers=headers))).seq
+        return (await self.persist(lambda: self.streams.publish(subject, payload, headers=headers), on_full)).seq
+
+    async def request(self, subject: str, body: bytes, seconds: float) -> bytes | None:
+        """A worker's reply, which comes in pieces and ends with an empty one. None if no worker is there."""
+        inbox = await self.client.subscribe(self.client.new_inbox())
+        try:
+            await self.client.publish(subject, body, reply=inbox.subject)
+            pieces = []
+            while piece := (await inbox.next_msg(seconds)).data:
+                pieces.append(piece)
+            return b"".join(pieces) or None
+        except (NatsError, TimeoutError):
+            return None
+        finally:
+            with suppress(NatsError):
+                await inbox.unsubscribe()
+
+    async def respond(self, request: Msg, body: bytes) -> None:
+        for start in (*range(0, len(body), self.room), len(body)):
+            await request.respond(body[start : start + self.room])
 
     async def read(self, stream: str, subject: str, consumer: str, after: int) -> AsyncIterator[list[Msg]]:
         """Every message past `after`, once and in order. At any doubt the consumer starts again from the last one."""
@@ -132,22 +184,24 @@ async def connected(server: Server) -> AsyncIterator[Cluster]:
     except (NatsError, TimeoutError):
         raise InputError(f"--server: cannot connect to NATS: {causes[0]}") from None
     try:
-        await _check_mapping(client)
-        streams = client.jetstream(timeout=PATIENCE)
+        cluster = Cluster(client, await _count_partitions(client))
         replicas = server.replicas or min(3, max(len(server.urls), len(client.discovered_servers)))
-        yield Cluster(client, streams, await persist(lambda: _prepare(streams, replicas, server.keep_days)))
+        cluster.store = await cluster.persist(lambda: _prepare(cluster.streams, replicas, server.keep_days))
+        yield cluster
     finally:
         await client.close()
 
 
-async def _check_mapping(client: Client) -> None:
-    probe = await client.subscribe(partition_subject("probe", "*"))
-    await client.publish(session_subject("probe", ""))
+async def _count_partitions(client: Client) -> int:
+    probes = await client.subscribe(partition_subject("probe", "*"))
+    for number in range(PROBES):
+        await client.publish(session_subject("probe", str(number)))
     try:
-        await probe.next_msg(PATIENCE)
+        return 1 + max([int((await probes.next_msg(TIMEOUT)).subject.split(".")[3]) for _ in range(PROBES)])
     except TimeoutError:
         raise InputError("--server: its configuration lacks the mapping of dialog.session.*.* to partitions") from None
-    await probe.unsubscribe()
+    finally:
+        await probes.unsubscribe()
 
 
 async def _prepare(streams: JetStreamContext, replicas: int, keep_days: float | None) -> ObjectStore:

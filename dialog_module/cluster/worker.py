@@ -12,22 +12,24 @@ from itertools import groupby
 
 import msgspec
 from nats.aio.msg import Msg
+from nats.js import api
 from nats.js.errors import NotFoundError
 
-from dialog_module.cluster.jetstream import EVENTS, INPUTS, Answers, Cluster, partition_subject, persist
+from dialog_module.cluster.jetstream import EVENTS, INPUTS, Answers, Cluster, partition_subject
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
-from dialog_module.errors import InputError
+from dialog_module.errors import InputError, ProtocolError
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot, apply
 from dialog_module.model import codec
 from dialog_module.model.migration import decode_weights
 from dialog_module.model.model import Model, Parts
 from dialog_module.node.control import reply_to
 from dialog_module.progress import log
-from dialog_module.protocol.control import AnyReply, AnyRequest
+from dialog_module.protocol import control
 from dialog_module.protocol.events import Error, Event, Hint
-from dialog_module.protocol.wire import UNREADABLE, encode
+from dialog_module.protocol.messages import Correct
+from dialog_module.protocol.wire import UNREADABLE, VERSION, encode
 
 FORMAT = 1
 STEPS_A_SECOND = 20  # stamps are rounded down to these, so that neighbours share a time and a batch
@@ -77,10 +79,11 @@ class Worker:
             except NotFoundError:
                 return None
 
-        return await persist(attempt)
+        return await self.cluster.persist(attempt)
 
     async def put(self, name: str, data: bytes) -> None:
-        await persist(lambda: self.cluster.store.put(name, data))
+        options = api.ObjectMetaOptions(max_chunk_size=min(CHUNK_BYTES, self.cluster.room))
+        await self.cluster.persist(lambda: self.cluster.store.put(name, data, api.ObjectMeta(name, options=options)))
 
 
 class Partition:
@@ -92,6 +95,8 @@ class Partition:
         self._engine.wants_hint = (lambda _: True) if worker.hints else None
         self._unsaved = 0
         self._saved_at = time.time()
+        self._corrections: dict[str, asyncio.Future[list[Event]]] = {}  # by the identity of their message in the log
+        self._requests: set[asyncio.Task[None]] = set()
 
     async def resume(self) -> None:
         worker, wanted = self._worker, self._worker.configuration
@@ -102,15 +107,15 @@ class Partition:
             raise InputError(f"partition {self._number}: snapshot format {saved.format}; this version reads {FORMAT}")
         await worker.need_models(saved.state.hashes)
         apply(self._engine, Snapshot(saved.state), worker.models.__getitem__)
-        self._published = await persist(self._last_published)
-        kept = (await persist(lambda: self._cluster.streams.stream_info(INPUTS))).config.max_age
+        self._published = await self._cluster.persist(self._last_published)
+        kept = (await self._cluster.persist(lambda: self._cluster.streams.stream_info(INPUTS))).config.max_age
         if kept and saved.place and time.time() - saved.state.time > kept:
             saved.events += 1 << 32  # inputs since the snapshot may have expired: stay above the numbers that they took
             await self._save()
         await (self._log(wanted) if data else self._save())
 
     async def serve(self) -> None:
-        await self._cluster.client.subscribe(partition_subject("ask", self._number), cb=self._reply)
+        await self._cluster.client.subscribe(partition_subject("ask", self._number), cb=self._take_request)
         subject, consumer = partition_subject("in", self._number), f"partition-{self._number}"
         async for messages in self._cluster.read(INPUTS, subject, consumer, self._saved.place):
             places = [message.metadata.sequence.stream for message in messages]
@@ -141,14 +146,27 @@ class Partition:
             return 0
         return msgspec.msgpack.decode(last.data or b"", type=Answers).through
 
-    async def _log(self, entry: Inputs | Configuration) -> None:
-        await self._cluster.append(partition_subject("in", self._number, "worker"), encode(entry), secrets.token_hex())
+    async def _log(self, entry: Inputs | Configuration, identity: str | None = None) -> None:
+        subject = partition_subject("in", self._number, "worker")
+        await self._cluster.append(subject, encode(entry), identity or secrets.token_hex())
 
     async def _save(self) -> None:
         self._unsaved, self._saved_at = 0, time.time()
         await self._worker.put(f"partition-{self._number}", encode(self._saved))
 
     async def _process(self, messages: list[Msg]) -> list[Event]:
+        """A correction that someone waits for is applied alone, so that its error is known to be its own."""
+        events = []
+        for awaited, group in groupby(messages, self._awaited):
+            events += (own := await self._apply(list(group)))
+            if awaited:
+                awaited.set_result(own)
+        return events
+
+    def _awaited(self, message: Msg) -> "asyncio.Future[list[Event]] | None":
+        return self._corrections.pop((message.headers or {}).get("Nats-Msg-Id", ""), None)
+
+    async def _apply(self, messages: list[Msg]) -> list[Event]:
         engine, events = self._engine, []
         for entry in _entries(messages):
             if isinstance(entry, Configuration):
@@ -170,21 +188,47 @@ class Partition:
                 self._saved.events += 1
             if self._saved.events <= self._published:
                 continue
-            if len(body := encode(event)) > self._cluster.client.max_payload - 2 * CHUNK_BYTES:
-                body = encode(Error(event.session, "an event is larger than the NATS server's max_payload allows"))
+            body = encode(event)
             chunk.append((self._saved.events, msgspec.Raw(body)))
             size += len(body)
         if chunk or (len(places) > 1 and self._saved.events >= self._published):
             await self._append(Answers(self._number, chunk, self._saved.events, places))
 
     async def _append(self, answers: Answers) -> None:
-        await self._cluster.append(f"dialog.events.{self._number}", encode(answers), secrets.token_hex())
+        """Until the last piece is stored, a replacement has to publish all of it again."""
+        subject, room, whole = f"dialog.events.{self._number}", self._cluster.room, encode(answers)
+        if len(whole) <= room:
+            await self._cluster.append(subject, whole, secrets.token_hex())
+            return
+        before = answers.events[0][0] - 1 if answers.events else answers.through
+        for offset in range(0, len(whole), room):
+            through = answers.through if offset + room >= len(whole) else before
+            piece = Answers(self._number, [], through, [], whole[offset : offset + room], offset, len(whole))
+            await self._cluster.append(subject, encode(piece), secrets.token_hex())
 
-    async def _reply(self, request: Msg) -> None:
-        async def answer(asked: AnyRequest) -> AnyReply:
-            return self._engine.reply(asked)  # type: ignore[arg-type]
+    async def _take_request(self, request: Msg) -> None:
+        async def respond() -> None:
+            await self._cluster.respond(request, await reply_to(request.data, self._reply))
 
-        await request.respond(await reply_to(request.data, answer))
+        self._requests.add(task := asyncio.create_task(respond()))
+        task.add_done_callback(self._requests.discard)
+
+    async def _reply(self, request: control.AnyRequest) -> control.AnyReply:
+        state = self._engine.state
+        match request:
+            case control.AskStatus():
+                problems = [self._cluster.problem] if self._cluster.problem else []
+                return control.Status(VERSION, "", "", 0, len(state.sessions), state.names, {}, None, problems)
+            case control.AskCorrect(session=name, act=act, concept=concept):
+                answered = self._corrections[identity := secrets.token_hex()] = asyncio.Future()
+                await self._log(Inputs([Correct(name, act, concept)]), identity)
+                for event in await answered:
+                    if isinstance(event, Error) and event.session == name:
+                        raise ProtocolError(event.cause)
+                return self._engine.describe(name)
+            case control.AskReload() | control.AskEvents():
+                raise ProtocolError("this request is for a bridge")
+        return self._engine.reply(request)
 
 
 def _entries(messages: list[Msg]) -> Iterator[Inputs | Configuration]:
