@@ -55,7 +55,8 @@ class Sequencer:
         if len(self._ahead) > MAX_BATCHES_AHEAD:
             self._ahead.clear()
         expected = [name for name in mark.topics.encode().split() if name.startswith(self._topics)]
-        if [name for name, _ in frames] == expected:
+        # After a lost mark, events of the batch before could pass for this one's.
+        if mark.after == latest and [name for name, _ in frames] == expected:
             self._ahead.append(_Batch(mark.after, mark.through, frames))
         else:
             self._ahead.append(_Batch(mark.through, mark.through, []))

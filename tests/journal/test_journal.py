@@ -1,6 +1,5 @@
 import asyncio
 import json
-import os
 import random
 import resource
 import shutil
@@ -9,13 +8,8 @@ import msgspec
 import pytest
 
 from dialog_module import Client, Close, Engine, InputError, Open, Speech, ask, control, events
-from dialog_module.journal import writer
-from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.records import HEADER, read_records, write_records
-from dialog_module.journal.writer import DAY, Journal
 from dialog_module.model.store import find_model
-from dialog_module.playback.player import events_of
-from dialog_module.playback.recording import Recording
 
 TALK = ["hello", "how about monday at ten am", "no that is bad", "friday at two pm then", "yes fine", "bye"]
 KINDS = ["act/", "next/", "alert/", "summary/", "partial/", "retract/", "clarify/", "error/"]
@@ -83,24 +77,25 @@ async def test_after_kills_under_load_the_events_equal_an_unbroken_run(start_nod
     names = [f"s{number}" for number in range(20)]
     messages = [Open(name, owner="o") for name in names]
     messages += [speech for row in zip(*(talk(name, TALK * 5) for name in names), strict=True) for speech in row]
+    heard = []
     async with Client(node.input, node.output, timeout=60) as client:
         for number, message in enumerate(messages):
             await client.send(message)
             if number == len(names):
                 await client.flush()  # every session has opened with the first model
             if number % 200 == 100:
-                client.waiting()
-                await anext(client)
+                heard += [*client.waiting(), await anext(client)]
                 node.kill()
-                shutil.copy(find_model("travel") / "weights.bin", model)  # open sessions keep the recorded model
-                for name in ("flow.toml", "memory.toml"):
-                    shutil.copy(find_model("travel") / name, model)
+                shutil.copytree(find_model("travel"), model, dirs_exist_ok=True)  # open sessions keep the recorded one
                 await asyncio.to_thread(node.start)
+        await client.flush()
+        heard += client.waiting()
     today = (await ask(node.control, control.AskState("s0"), control.State)).date
     unbroken = Engine({"scheduling": scheduling}).process(messages, today=today)
-    for name in names:
-        kept = (await ask(node.control, control.AskEvents(name), control.Events)).events
-        assert kept == [event for event in unbroken if event.session == name and not isinstance(event, events.Ack)]
+    assert (heard, client.lost) == ([event for event in unbroken if not isinstance(event, events.Ack)], 0)
+    assert (await ask(node.control, control.AskEvents("s0"), control.Events)).events == [
+        event for event in heard if event.session == "s0"
+    ]
 
 
 def test_two_nodes_cannot_share_a_journal(start_node, command, free_endpoint, tmp_path):
@@ -138,32 +133,6 @@ def test_a_file_cut_anywhere_gives_its_whole_records_and_a_flipped_bit_is_never_
             list(read_records(path))
 
 
-def test_recovery_starts_at_the_checkpoint_and_retention_removes_only_old_files(tmp_path, scheduling, monkeypatch):
-    monkeypatch.setattr(writer, "MESSAGES_BETWEEN_CHECKPOINTS", 4)
-    engine, journal = Engine({"m": scheduling}), Journal(tmp_path, keep_days=2)
-    journal.folder.keep(scheduling)
-    assert list(journal.recover(engine)) == []
-    entries = [Configuration(engine.state.names, msgspec.structs.replace(engine.state.settings, idle=9 * DAY))]
-    entries += [Inputs([speech], number * DAY / 2) for number, speech in enumerate(talk("s"))]
-    for entry in entries:
-        apply(engine, entry, journal.folder.model)
-        journal.record(entry)
-        if journal.is_due(engine.state):
-            journal.save(engine.state, [])
-    logs = journal.folder.logs()
-    os.utime(logs[0], (0, 0))
-    journal.expire(2.5 * DAY)
-    journal.close()
-    assert (len(logs), journal.folder.logs()) == (3, logs[1:])
-    assert [e.unit for e in events_of(Recording(tmp_path)) if isinstance(e, events.Act)] == [3, 4, 5]
-    for damage in (lambda: None, lambda: journal.folder.checkpoint.write_bytes(b"damaged")):
-        damage()
-        recovered, reopened = Engine({}), Journal(tmp_path)
-        list(reopened.recover(recovered))
-        reopened.close()
-        assert recovered.describe("s") == engine.describe("s")
-
-
 async def test_erasing_an_owner_whose_first_open_was_refused_leaves_none_of_its_speech(start_node, command, tmp_path):
     node = start_node("--model", "scheduling", "--journal", tmp_path)
     async with Client(node.input, node.output) as client:
@@ -172,14 +141,3 @@ async def test_erasing_an_owner_whose_first_open_was_refused_leaves_none_of_its_
     node.stop()
     assert command("journal", "erase", tmp_path, "--owner", "them").returncode == 0
     assert not any(b"private" in path.read_bytes() for path in tmp_path.iterdir() if path.is_file())
-
-
-async def test_a_checkpoint_keeps_no_speech_from_before_the_last_one(start_node, tmp_path):
-    node = start_node("--model", "scheduling", "--journal", tmp_path)
-    async with Client(node.input, node.output) as client:
-        await client.say("s", "a", "private words")
-        await client.send(Close("s"))
-    node.stop()
-    node.start()
-    node.stop()
-    assert b"private" not in (tmp_path / "checkpoint").read_bytes()

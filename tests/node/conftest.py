@@ -37,6 +37,16 @@ def context():
     context.destroy(0)
 
 
+@pytest.fixture(params=["node", "bridge"])
+def either(request, start_node):
+    """A node with the `scheduling` model, or a bridge to a cluster with it. Both speak the same protocol."""
+    if request.param == "node":
+        return start_node("--model", "scheduling")
+    server = "--server", request.getfixturevalue("start_nats")().url
+    request.getfixturevalue("start_worker")(*server, "--model", "scheduling", "--hints")
+    return start_node(*server, command="bridge")
+
+
 @pytest.fixture
 def peer(context):
     return lambda node, *topics: Peer(context, node, topics or ("",))

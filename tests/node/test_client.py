@@ -24,16 +24,30 @@ async def test_what_is_sent_while_the_node_is_away_arrives_once_and_in_order(sta
         await asyncio.to_thread(node.start)
         await client.flush()
         assert [event.text for event in client.waiting()] == ["hello", *map(str, range(50))]
-        assert client.missed == 0
+        assert (client.missed, client.lost) == (0, 1)
 
 
-async def test_the_control_socket_describes_corrects_and_fetches(start_node):
+async def test_a_client_reports_sessions_that_a_crash_took_but_not_those_that_a_stop_closed(start_node):
     node = start_node("--model", "scheduling")
+    async with Client(node.input, node.output, topics=["summary/", "error/"], timeout=60) as client:
+        for end in (node.stop, node.kill):
+            await client.say("s", "a", "hello")
+            await client.flush()
+            end()
+            await asyncio.to_thread(node.start)
+        summary, error = await anext(client), await anext(client)
+    assert (summary.reason, error.session, "its open sessions are lost" in error.cause) == ("shutdown", "", True)
+
+
+async def test_the_control_socket_describes_corrects_and_fetches(either):
+    node = either
     async with Client(node.input, node.output, topics=["act/", "retract/"]) as client:
         await client.say("s", "a", "how about march the fifth at ten am")
         await client.say("s", "b", "no that is bad")
         await client.flush()
         assert (await ask(node.control, control.AskState("s"), control.State)).agreed == {}
+        with pytest.raises(ProtocolError, match="has no act 'dance'"):
+            await ask(node.control, control.AskCorrect("s", "dance"), control.State)
         state = await ask(node.control, control.AskCorrect("s", "accept"), control.State)
         assert (state.agreed["time"], state.unit) == ("10:00", 2)
         heard = [await anext(client) for _ in range(4)]

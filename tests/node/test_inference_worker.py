@@ -31,23 +31,23 @@ def rush(client, name, midway=lambda: None):
 
 @pytest.fixture
 def assisted(start_node, peer, command, tmp_path):
-    """A node whose assistant has begun to work, and a client."""
+    """A node whose inference worker has begun to work, and a client."""
     node = start_node(*FLAGS, "--journal", tmp_path)
     client = peer(node, "act/", "next/", "partial/", "retract/", "clarify/", "summary/")
     for attempt in range(100):
         rush(client, f"warm-{attempt}-")
         if json.loads(command("status", "--json", "--control", node.control).stdout)["counters"].get("assisted"):
             return node, client
-    pytest.fail("the assistant never took a wave")
+    pytest.fail("the worker never took a wave")
 
 
 @pytest.mark.parametrize("fate", ["is_running", "kill", "suspend"])
-def test_an_assistant_changes_no_event_even_if_it_dies_or_hangs(assisted, start_node, peer, fate):
+def test_the_worker_changes_no_event_even_if_it_dies_or_hangs(assisted, start_node, peer, fate):
     node, client = assisted
-    [assistant] = psutil.Process(node.process.pid).children()
+    [worker] = psutil.Process(node.process.pid).children()
     alone = start_node(*FLAGS, "--cores", 1)
     expected = rush(peer(alone, "act/", "next/", "partial/", "retract/", "clarify/", "summary/"), "s")
-    assert rush(client, "s", getattr(assistant, fate)) == expected
+    assert rush(client, "s", getattr(worker, fate)) == expected
     assert psutil.Process(alone.process.pid).children() == []
 
 
@@ -60,19 +60,19 @@ def test_overlapping_batches_are_journalled_in_order(assisted, command, tmp_path
     assert [event for event in replayed if event["type"] != "alert"] == live
 
 
-def test_the_assistant_ends_with_a_killed_node_and_is_replaced_by_a_reload(start_node, command):
+def test_the_worker_ends_with_a_killed_node_and_is_replaced_by_a_reload(start_node, command):
     node = start_node(*FLAGS)
     [first] = psutil.Process(node.process.pid).children()
     assert command("reload", "--control", node.control).returncode == 0
+    first.wait(60)
     [second] = psutil.Process(node.process.pid).children()
-    assert not first.is_running()
     node.kill()  # which waits for every holder of the node's standard error to let go
     assert not second.is_running() or second.open_files() == []
 
 
-def test_an_assistant_that_cannot_start_takes_no_work(monkeypatch, caplog, scheduling):
+def test_the_worker_that_cannot_start_takes_no_work(monkeypatch, caplog, scheduling):
     monkeypatch.setattr("sys.executable", "/no/such/python")
-    assistant = InferenceWorker(Counter())
-    assistant.start(["scheduling"])
-    assert not assistant.takes(scheduling.hash, 100)
+    worker = InferenceWorker(Counter())
+    worker.start(["scheduling"])
+    assert not worker.takes(scheduling.hash, 100)
     assert "One core does the work" in caplog.text

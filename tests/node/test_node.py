@@ -18,8 +18,8 @@ SAMPLE = Path(__file__).parents[2] / "models" / "scheduling" / "dialogues.csv"
 SCHEDULING = ("--model", "scheduling")
 
 
-def test_interleaved_dialogues_over_sockets_equal_their_replay(start_node, peer, command):
-    client = peer(start_node(*SCHEDULING), "act/", "next/", "summary/")
+def test_interleaved_dialogues_over_sockets_equal_their_replay(either, peer, command):
+    client = peer(either, "act/", "next/", "summary/")
     dialogues = list(read_corpus(SAMPLE))
     for dialogue in dialogues:
         client.send(type="open", session=dialogue.name, date="2019-03-01")
@@ -38,8 +38,8 @@ def test_interleaved_dialogues_over_sockets_equal_their_replay(start_node, peer,
     assert sorted(live, key=lambda e: e["session"]) == sorted(replayed, key=lambda e: e["session"])
 
 
-def test_bad_messages_get_errors_and_harm_nothing_else(start_node, peer):
-    client = peer(start_node(*SCHEDULING), "error/", "act/")
+def test_bad_messages_get_errors_and_harm_nothing_else(either, peer):
+    client = peer(either, "error/", "act/")
     deep = b"\x81\xa1x" + b"\x91" * 100_000 + b"\xc0"
     for frames, topic, cause in [
         ([b"asr"], "error//", "two frames"),
@@ -100,12 +100,11 @@ def test_settings_come_from_a_file_and_flags_win_and_idle_sessions_close(start_n
     assert (beat["sessions"], beat["counters"]["act"]) == (0, 1)
 
 
-def test_a_late_subscriber_gets_the_current_hint(start_node, peer):
-    node = start_node(*SCHEDULING)
-    speaker = peer(node, "act/")
+def test_a_late_subscriber_gets_the_current_hint(either, peer):
+    speaker = peer(either, "act/")
     speaker.send(session="s", speaker="a", text="hello")
     speaker.until("act")
-    late = peer(node, "hint/s/")
+    late = peer(either, "hint/s/")
     [hint] = late.early or late.until("hint")
     assert (hint["unit"], sum(share["p"] for share in hint["lm"])) == (1, pytest.approx(1))
 
@@ -157,3 +156,16 @@ def test_ctrl_c_while_the_command_is_still_importing_prints_nothing(module, free
     line = [sys.executable, "-c", code, *SCHEDULING, "--input", free_endpoint(), "--output", free_endpoint()]
     done = subprocess.run(line, capture_output=True, cwd=SAMPLE.parents[2], timeout=60)
     assert (done.stderr, done.returncode in (130, -signal.SIGINT)) == (b"", True)
+
+
+def test_a_stop_answers_every_message_that_was_sent_before_it(start_node, peer):
+    node = start_node(*SCHEDULING)
+    client = peer(node, "summary/")
+    node.process.send_signal(signal.SIGSTOP)
+    for _ in range(60_000):
+        client.send(type="close", session="nobody")
+    client.send(session="last", speaker="a", text="hello", segmented=True)
+    node.process.terminate()
+    node.process.send_signal(signal.SIGCONT)
+    assert client.until("summary")[-1]["counts"]["units"] == 1
+    assert (node.process.communicate()[1], node.process.returncode) == (b"", 0)
