@@ -22,7 +22,7 @@ from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.sizes import SESSION_BYTES, UNIT_BYTES, Sizes, is_plain, size_of
 from dialog_module.engine.state import EngineState
-from dialog_module.engine.stream import Stream, with_text
+from dialog_module.engine.stream import RULES, Stream, with_text
 from dialog_module.engine.timers import Timers
 from dialog_module.errors import ProtocolError
 from dialog_module.flow.plan import plan
@@ -54,10 +54,11 @@ class Engine:
         self._sizes = Sizes(state.sessions.values())
         self._deferred = Deferred(state.deferred)
 
-    def configure(self, models: Mapping[str, Model], settings: Settings) -> None:
+    def configure(self, models: Mapping[str, Model], settings: Settings, rules: int = RULES) -> None:
         """Serve new sessions with these models. Open sessions keep their own."""
         state = self.state
         changed, state.settings = settings != state.settings, settings
+        state.rules = rules
         state.names = {name: model.hash for name, model in models.items()}
         known = self.models | {model.hash: model for model in models.values()}
         self.models = {digest: known[digest] for digest in state.hashes}
@@ -141,7 +142,7 @@ class Engine:
 
     def _set_clock(self, now: float, today: datetime.date | None) -> None:
         self._now, self._today = now, today
-        self._stream = Stream(self._batch, self.state.settings, now)
+        self._stream = Stream(self._batch, self.state.settings, now, self.state.rules)
 
     def _segment_ahead(self, messages: Sequence[Message]) -> None:
         utterances: dict[str, list[Speech]] = {}

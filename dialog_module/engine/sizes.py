@@ -21,7 +21,7 @@ LARGE_SHARE = 16  # large messages get one part in this many
 def is_plain(speech: Speech) -> bool:
     """A short text and no lists: too small to be worth measuring."""
     return len(speech.text or "") <= PLAIN_CHARACTERS and not (
-        speech.words or speech.alternatives or speech.arguments or speech.parses or speech.keywords
+        speech.words or speech.alternatives or speech.arguments or speech.parses or speech.keywords or speech.chunk
     )
 
 
@@ -44,6 +44,7 @@ def _held(session: Session) -> int:
     """The messages that wait or can still be revised."""
     speeches = [waiting.speech for waiting in session.finals + session.partials]
     speeches += [unit.speech for unit in session.recent if unit.first]
+    speeches += [chunk for utterance in session.utterances.values() for chunk in utterance.chunks]
     contexts = max(0, len(session.contexts) - 2 * REACH)
     return sum(size_of(speech) for speech in speeches if not is_plain(speech)) + contexts * CONTEXT_BYTES
 

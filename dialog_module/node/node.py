@@ -17,6 +17,7 @@ from msgspec import Raw, msgpack
 from dialog_module.background import in_child, in_thread
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.engine import Engine
+from dialog_module.engine.stream import RULES
 from dialog_module.errors import ProtocolError
 from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Configuration, Inputs, apply
@@ -111,7 +112,8 @@ class Node:
 
     def configure(self, models: dict[str, Model], resumed_at: float | None = None) -> None:
         """The journal must keep the models already."""
-        entry = Configuration({name: model.hash for name, model in models.items()}, self.options.settings, resumed_at)
+        names = {name: model.hash for name, model in models.items()}
+        entry = Configuration(names, self.options.settings, resumed_at, RULES)
         apply(self.engine, entry, {model.hash: model for model in models.values()}.__getitem__)
         self._pacer.configure()
         if resumed_at is not None:
