@@ -20,16 +20,33 @@ from dialog_module.journal.folder import Folder
 from dialog_module.journal.owners import Choice, only
 from dialog_module.prediction.habits import Habits
 from dialog_module.protocol.messages import Close, Message, Open, Refused, Seconds, Speech
+from dialog_module.protocol.wire import UNREADABLE
 
 NEVER = 1e9  # seconds; a session that idled out gets a `close`
 
 
 class Circumstances(msgspec.Struct, omit_defaults=True):
-    """`time` is on the clock of the node's timers, which stands still while it is down. `habits` are by model."""
+    """`time` is on the clock of the node's timers, which stands still while it is down. `habits` are by model.
+
+    The `settings` and the stream's `rules` hold from this line on.
+    """
 
     time: Seconds
     settings: Settings | None = None
+    rules: int | None = None
     habits: dict[str, Habits] | None = None
+
+
+class _Line(msgspec.Struct):
+    journal: Circumstances
+
+
+def circumstances_of(line: bytes) -> Circumstances | None:
+    """None for a line that was not exported."""
+    try:
+        return msgspec.json.decode(line, type=_Line).journal if b'"journal"' in line else None
+    except UNREADABLE:
+        return None
 
 
 def export(folder: Folder, chosen: Choice) -> Iterator[dict[str, Any]]:
@@ -51,11 +68,10 @@ class _Exporter:
         self._open: set[str] = set()
         self._time = self._downtime = 0.0
         self._model: str | None = None
-        self._settings = Settings()
-        self._written: Settings | None = None
+        self._news: tuple[Settings | None, int | None] = None, None
 
     def configure(self, entry: Configuration) -> None:
-        self._model, self._settings = next(iter(entry.names), None), entry.settings
+        self._model, self._news = next(iter(entry.names), None), (replace(entry.settings, idle=NEVER), entry.rules)
         if entry.resumed_at is not None:
             self._time, self._downtime = entry.resumed_at, self._downtime + entry.resumed_at - self._time
 
@@ -73,7 +89,7 @@ class _Exporter:
 
     def snapshot(self, state: EngineState, chosen: Choice) -> Iterator[dict[str, Any]]:
         """What is left of the time before the oldest file."""
-        self.configure(Configuration(state.names, state.settings))
+        self.configure(Configuration(state.names, state.settings, rules=state.rules))
         self._time, self._downtime, self._numbering = state.time, state.downtime, state.numbering
         for name in state.generations:
             yield from (self._line(message, 0) for message in (Open(name), Close(name)))
@@ -98,10 +114,9 @@ class _Exporter:
             self._open.discard(message.session)
 
     def _line(self, message: Message, time: float) -> dict[str, Any]:
-        settings = None if self._settings == self._written else replace(self._settings, idle=NEVER)
-        self._written = self._settings
+        news, self._news = self._news, (None, None)
         fields: dict[str, Any] = msgspec.to_builtins(replace(message, seq=None, sender=None, oldest=None))
-        return fields | {"journal": Circumstances(time, settings)}
+        return fields | {"journal": Circumstances(time, *news)}
 
 
 def _retold(session: Session) -> Iterator[Message]:

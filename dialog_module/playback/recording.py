@@ -2,7 +2,8 @@
 
 import datetime
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice, repeat
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -15,6 +16,7 @@ from dialog_module.corpus.source import Source
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.stream import RULES
 from dialog_module.journal.entries import Configuration, Entry, Inputs
+from dialog_module.journal.export import Circumstances, circumstances_of
 from dialog_module.journal.folder import Folder, is_journal
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models, shipped_names
@@ -24,6 +26,7 @@ from dialog_module.recognizers.dialects import Translator
 from dialog_module.recognizers.intake import Intake
 
 MESSAGES_AT_ONCE = 5000
+_UNTIMED = Circumstances(0)
 
 
 class Playing(Struct, frozen=True, kw_only=True):
@@ -61,31 +64,41 @@ class Recording:
         if self.journal:
             yield from self.journal.entries()
             return
-        for messages in self._batches():
+        settings, rules = self.playing.settings, RULES
+        for messages, recorded in self._batches():
             named = {message.model for message in messages if isinstance(message, Open) and message.model}
             self.models |= load_models(sorted(named.intersection(shipped_names()) - self.models.keys()))
             names = {name: model.hash for name, model in self.models.items()}
-            yield Configuration(names, self.playing.settings, rules=RULES)
-            yield Inputs(messages, today=self.playing.date)
+            settings, rules = recorded.settings or settings, recorded.rules or rules
+            yield Configuration(names, settings, rules=rules)
+            yield Inputs(messages, recorded.time, self.playing.date)
 
-    def _batches(self) -> Iterator[list[Message]]:
+    def _batches(self) -> Iterator[tuple[list[Message], Circumstances]]:
         playing = self.playing
         source = Source(self.path, self.path.name.partition(".")[0] or "file", playing.reading)
         with naming(source):
             log = kind_of_log(source) if self.path.is_file() else None
         if log is None and playing.dialect == "auto":
             staging = Staging(date=playing.date, keep_labels=playing.keep_labels)
-            return batches(read_corpus(self.path, playing.reading, self.found), staging)
+            return zip(batches(read_corpus(self.path, playing.reading, self.found), staging), repeat(_UNTIMED))
         kind, has_sessions = log or (f"messages of {playing.dialect}", False)
         self.found.formats.add(kind)
         messages = self._messages(source, Intake(Translator(playing.dialect, None if has_sessions else source.name)))
-        return iter(lambda: list(islice(messages, MESSAGES_AT_ONCE)), [])
+        return _in_batches(messages)
 
-    def _messages(self, source: Source, intake: Intake) -> Iterator[Message]:
+    def _messages(self, source: Source, intake: Intake) -> Iterator[tuple[Message, Circumstances]]:
+        """The lines of a journal's export come at their own times. One with habits holds no message."""
         with naming(source):
             for place, body in bodies(source):
-                for message in intake.read(b"", body):
+                recorded = circumstances_of(body) or _UNTIMED
+                for message in intake.read(b"", body) if recorded.habits is None else ():
                     if isinstance(message, Refused):
                         message = replace(message, cause=f"{self.path}: {place}: {message.cause}")
                         self.refused = self.refused or message.cause
-                    yield message
+                    yield message, recorded
+
+
+def _in_batches(messages: Iterator[tuple[Message, Circumstances]]) -> Iterator[tuple[list[Message], Circumstances]]:
+    for recorded, group in groupby(messages, itemgetter(1)):
+        while batch := [message for message, _ in islice(group, MESSAGES_AT_ONCE)]:
+            yield batch, recorded

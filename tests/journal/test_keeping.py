@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from dialog_module import Argument, Close, Engine, Open, Settings, Speech, events
+from dialog_module.engine.stream import RULES
 from dialog_module.journal import records, writer
 from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Configuration, Inputs, apply
@@ -29,7 +30,7 @@ class Run:
         self.engine.state.time = now
         self.backlog = self.journal.start(self.engine, now)
         self.backlog.resume(now)
-        self._apply(Configuration({"scheduling": model.hash}, Settings(idle=9 * DAY, **settings), now))
+        self._apply(Configuration({"scheduling": model.hash}, Settings(idle=9 * DAY, **settings), now, RULES))
 
     def send(self, *messages, after=1, **fields):
         self.now += after
