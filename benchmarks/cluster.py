@@ -88,7 +88,7 @@ async def main(corpora: Path) -> None:
             servers[leader].kill()
 
         heard: list[events.Event] = []
-        async with Client(bridge.input, bridge.output, topics=["act/", "next/"], timeout=120) as client:
+        async with Client(bridge.input, bridge.output, timeout=120) as client:
             for opening in opens:
                 await client.send(opening)
             await client.flush()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from pathlib import Path
 
@@ -52,12 +52,23 @@ class Process:
             sys.exit(f"{self._line} did not start")
 
     def kill(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        if self.process.poll() is None:
+            self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
 
     @property
     def megabytes(self) -> float:
         return self.process.memory_info().rss / 1e6
+
+    @property
+    def all_megabytes(self) -> float:
+        """With its children, counting once what they share."""
+        total = 0
+        for process in (self.process, *self.process.children()):
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
+        return total / 1e6
 
     @property
     def cpu(self) -> float:
@@ -76,9 +87,11 @@ def started(*arguments: object, sockets: bool = True, prefix: Sequence[str] = ()
 class Line:
     """Plain blocking sockets, which take less of the machine than the asyncio client."""
 
-    def __init__(self, node: Process, *topics: str) -> None:
+    def __init__(self, node: Process, *topics: str, queue: int = 0) -> None:
+        """With a `queue`, sending waits while so many messages have not left."""
         self.out, self.events = zmq.Context.instance().socket(zmq.XPUB), zmq.Context.instance().socket(zmq.SUB)
-        self.out.linger = self.events.linger = self.out.sndhwm = self.events.rcvhwm = 0
+        self.out.linger = self.events.linger = self.events.rcvhwm = 0
+        self.out.sndhwm, self.out.xpub_nodrop = queue, 1
         self.events.rcvtimeo = 60_000
         for topic in (*topics, "welcome/line/"):
             self.events.subscribe(topic)

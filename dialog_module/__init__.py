@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from dialog_module.engine.settings import Settings
     from dialog_module.errors import InputError, ProtocolError
     from dialog_module.flow.callbacks import StateChange
+    from dialog_module.hints.language_models import LanguageModels
+    from dialog_module.hints.sphinx import Sphinx
+    from dialog_module.languages import language
     from dialog_module.listener import Listener
     from dialog_module.model.model import Model
-    from dialog_module.model.store import load_model, save_model
+    from dialog_module.model.store import find_model, load_model, save_model
     from dialog_module.model.training import Recipe, train_model
     from dialog_module.node.client import Client
     from dialog_module.node.control import ask
@@ -32,9 +35,12 @@ _HOMES = {
     "engine.settings": "Settings",
     "errors": "InputError ProtocolError",
     "flow.callbacks": "StateChange",
+    "hints.language_models": "LanguageModels",
+    "hints.sphinx": "Sphinx",
+    "languages": "language",
     "listener": "Listener",
     "model.model": "Model",
-    "model.store": "load_model save_model",
+    "model.store": "find_model load_model save_model",
     "model.training": "Recipe train_model",
     "node.client": "Client",
     "node.control": "ask",
@@ -43,9 +49,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "Alternative", "Argument", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "Listener", "Model",
-    "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "StateChange", "Unit", "Word", "ask", "control",
-    "events", "load_model", "read_client_key", "read_corpus", "replay", "save_model", "train_model",
+    "Alternative", "Argument", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "LanguageModels",
+    "Listener", "Model", "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Sphinx", "StateChange",
+    "Unit", "Word", "ask", "control", "events", "find_model", "language", "load_model", "read_client_key",
+    "read_corpus", "replay", "save_model", "train_model",
 ]  # fmt: skip
 
 

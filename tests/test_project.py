@@ -38,6 +38,13 @@ def test_every_public_name_can_be_imported():
     assert all(getattr(dialog_module, name) for name in dialog_module.__all__)
 
 
+def test_the_examples_import_only_names_that_are_public():
+    imports = [node for path in (ROOT / "examples").rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
+    ours = [node for node in imports if isinstance(node, ast.ImportFrom) and node.module.startswith("dialog_module")]
+    names = {alias.name for node in ours for alias in node.names}
+    assert names and names <= {*dialog_module.__all__, *vars(dialog_module.events), *vars(dialog_module.control)}
+
+
 async def test_the_examples_of_the_python_page_run(start_node):
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):

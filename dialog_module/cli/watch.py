@@ -10,8 +10,8 @@ from dialog_module.cli import connection
 from dialog_module.cli.display import Display, json_lines
 from dialog_module.node.client import TOPICS, Client
 from dialog_module.progress import log
-from dialog_module.protocol.events import Event
-from dialog_module.protocol.wire import session_suffix
+from dialog_module.protocol.events import Event, Gap, Hint
+from dialog_module.protocol.wire import prefixes, session_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ async def printing(
 
 
 async def _watch(args: argparse.Namespace) -> None:
-    kinds = [*TOPICS, "gap/", *["hint/"] * args.hints]
+    kinds = [*TOPICS, *prefixes(Gap | Hint if args.hints else Gap)]
     topics = [kind + session_suffix(name).decode() for kind in kinds for name in args.session or ()] or kinds
     log.info("Waiting for a node on %s", args.output)
     async with Client(None, args.output, topics=topics, key=connection.key_from(args), timeout=None) as client:

@@ -10,7 +10,6 @@ from collections import Counter
 from msgspec import Struct
 
 from dialog_module.engine.session import Session
-from dialog_module.engine.sizes import size_of
 from dialog_module.errors import ProtocolError
 from dialog_module.prediction.habits import Habits
 from dialog_module.protocol.messages import Close, Message
@@ -60,7 +59,6 @@ class Deferred:
 
     def append(self, step: Step) -> None:
         if step.message:
-            step.size = size_of(step.message)
             if self._sizes[step.session] + step.size > MAX_SESSION_MEGABYTES << 20:
                 raise ProtocolError(f"the session has {MAX_SESSION_MEGABYTES} MB of speech waiting; send more slowly")
             if self._total + step.size > MAX_MEGABYTES << 20:

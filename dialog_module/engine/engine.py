@@ -169,12 +169,12 @@ class Engine:
     def _accept(self, message: Message, waits: bool) -> str | None:
         """Returns the cause if the message is refused."""
         plain = isinstance(message, Speech) and is_plain(message)
+        size = 0 if plain and not waits else size_of(message)
         try:
             if plain or isinstance(message, Speech | Open):
-                size = 0 if plain else size_of(message)
                 self._sizes.check(self.state.sessions.get(message.session), size, self.state.settings)
             if waits:
-                self._deferred.append(Step(message.session, message, self._now, self._today))
+                self._deferred.append(Step(message.session, message, self._now, self._today, size=size))
                 self._open_for_next_step(message.session)
             else:
                 self._take(message, plain)

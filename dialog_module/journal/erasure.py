@@ -30,6 +30,7 @@ def erase(folder: Folder, chosen: Choice) -> None:
     """Rewrite the files without them. No node may be using the journal."""
     with folder.lock():
         folder.checkpoint.unlink(missing_ok=True)
+        folder.drop_index()
         folder.remove_drafts()
         others = _Names(only(_everything(folder), lambda session, owner: not chosen(session, owner)))
         gone = _Names(only(_everything(folder), chosen)).sessions - others.sessions
@@ -37,6 +38,7 @@ def erase(folder: Folder, chosen: Choice) -> None:
         for log in folder.logs():
             for path in filter(Path.exists, [snapshot_file(log), log]):
                 _rewrite(path, selection, others)
+        folder.drop_index()  # a running monitor has begun another meanwhile
 
 
 class _Names:

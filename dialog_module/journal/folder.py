@@ -4,6 +4,7 @@
 000002.snapshot  that snapshot, if it was written while the node went on; else it is the file's first record
 checkpoint       a later snapshot, its place in a file, and the latest events
 models/HASH/     every model that a session used
+index/           what the monitor has derived from the entries; it goes whenever any of them go
 lock             held by the one process that may write
 """
 
@@ -77,6 +78,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checkpoint = path / "checkpoint"
+        self.index = path / "index"
         self._models: WeakValueDictionary[str, Model] = WeakValueDictionary()  # a model lives while it is in use
 
     def logs(self) -> list[Path]:
@@ -100,6 +102,10 @@ class Folder:
                 if not (continues and isinstance(entry, Snapshot)):
                     yield entry
             previous = int(log.stem)
+
+    def drop_index(self) -> None:
+        for path in sorted(self.index.glob("*"), reverse=True):  # a database goes after its write-ahead log
+            path.unlink(missing_ok=True)
 
     def lock(self) -> BinaryIO:
         """The lock lasts until the file is closed or the process ends, however it ends."""

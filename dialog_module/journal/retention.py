@@ -24,7 +24,7 @@ class Retention:
                 break
             if has_snapshot(logs[place]):
                 for old in logs[first:place]:
-                    self.remove(old)
+                    self._remove(old)
                 first = place
 
     def has_expired(self, log: Path, now: float, if_empty: bool = False) -> bool:
@@ -42,8 +42,9 @@ class Retention:
             self._read[log] = offset, time
         return if_empty if time < 0 else time < limit
 
-    def remove(self, log: Path) -> None:
+    def _remove(self, log: Path) -> None:
         """The snapshot goes last: without it the file could not be played."""
+        self._folder.drop_index()
         log.unlink()
         snapshot_file(log).unlink(missing_ok=True)
         self._read.pop(log, None)

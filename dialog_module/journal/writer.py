@@ -147,6 +147,7 @@ class Journal:
         for session in state.sessions.values() if state.time < now - retention.seconds else ():
             session.recent, session.contexts = [], []
         self.folder.checkpoint.unlink(missing_ok=True)
+        self.folder.drop_index()
         old = self._log
         shrink(old, [encode(Snapshot(state, backlog.cursor))])
         snapshot_file(old).unlink(missing_ok=True)

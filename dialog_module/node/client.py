@@ -21,7 +21,7 @@ from dialog_module.protocol import limits
 from dialog_module.protocol.endpoints import DEFAULT_INPUT, DEFAULT_OUTPUT
 from dialog_module.protocol.events import Ack, Act, Error, Event, Gap, Lasting, Mark, Partial, Welcome
 from dialog_module.protocol.messages import Close, Correct, Open, Speech
-from dialog_module.protocol.wire import INPUT_TOPIC, MARK_TOPIC, decode_event, encode, prefixes, topic
+from dialog_module.protocol.wire import INPUT_TOPIC, MARK_TOPIC, decode_event, encode, overlaps, prefixes, topic
 
 Sendable = Speech | Open | Close | Correct
 TOPICS = prefixes(Lasting | Partial)
@@ -109,10 +109,13 @@ class Client:
 
     async def send(self, message: Sendable) -> None:
         """Waits only while too much is unacknowledged."""
-        if (size := len(encode(message))) > limits.MESSAGE_BYTES - 100:
-            raise ProtocolError(f"the message is larger than the limit of {limits.MESSAGE_BYTES} bytes")
         while len(self._unacknowledged) >= WINDOW or self._unacknowledged_bytes >= WINDOW_BYTES:
             await self._next_ack()
+        self.send_nowait(message)
+
+    def send_nowait(self, message: Sendable) -> None:
+        if (size := len(encode(message))) > limits.MESSAGE_BYTES - 100:
+            raise ProtocolError(f"the message is larger than the limit of {limits.MESSAGE_BYTES} bytes")
         seq, self._next_seq = self._next_seq, self._next_seq + 1
         self._unacknowledged[seq] = message, size
         self._unacknowledged_bytes += size
@@ -271,10 +274,9 @@ class Client:
         return self._unread.popleft()
 
     def _report_loss(self, cause: str, acts: int | None) -> None:
-        """Where the number of units is not known, there was at least a chance of one."""
+        """An unknown number of units counts as one."""
         self.lost += 1
-        [every_act] = map(str.encode, prefixes(Act))
-        if any(every_act.startswith(name[: len(every_act)]) for name in self._topics):
+        if any(overlaps(name, Act) for name in self._topics):
             self.missed += 1 if acts is None else acts
         error = Error("", f"{cause}, with {acts} units" if acts else cause)
         log.warning("%s: %s", self._output, error.cause)

@@ -12,14 +12,19 @@ from zmq.utils.monitor import recv_monitor_message
 from dialog_module.errors import InputError
 from dialog_module.node.options import NodeOptions
 from dialog_module.node.sockets import Sockets, readable
+from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Message, Refused
 from dialog_module.recognizers.dialects import Translator
-from dialog_module.recognizers.intake import Intake
+from dialog_module.recognizers.intake import Intake, refusal
 
 QUEUE = 100  # messages of any size, for each sender. Further ones wait in TCP's buffers, which count bytes
 BATCH_MESSAGES = 72  # more gains little, and keeps the first answer waiting
 BATCH_BYTES = 1 << 17
 QUIET_SECONDS, DRAINED_SECONDS = 0.05, 0.5  # at the stop: when nothing more has come, and after something has
+LARGE_BYTES, LARGE_BYTES_A_SECOND, BURST_SECONDS = 1 << 15, 1 << 23, 8
+_TOO_FAST = (
+    f"messages over {LARGE_BYTES >> 10} KB come faster than the limit of {LARGE_BYTES_A_SECOND >> 20} MB a second"
+)
 _MORE, _DONT_WAIT = int(zmq.RCVMORE), int(zmq.DONTWAIT)
 
 
@@ -34,6 +39,7 @@ class Inbox:
             socket.send(b"\1" + topic)
         self._unread: list[Message] = []
         self._batches = 0
+        self._paid_at = 0.0  # when the large messages so far would all have come, at their rate
         self._recognizers = options.connect
         if options.connect:
             self._monitor = sockets.monitor(socket, zmq.EVENT_DISCONNECTED)
@@ -70,7 +76,10 @@ class Inbox:
                 messages.append(Refused("", "a message has exactly two frames: a topic and a body"))
             else:
                 size += len(body)
-                messages += read(topic, body)
+                if not LARGE_BYTES < len(body) <= limits.MESSAGE_BYTES or self._allows(len(body)):
+                    messages += read(topic, body)
+                else:
+                    messages.append(refusal(body, _TOO_FAST))
         if len(messages) > BATCH_MESSAGES:  # a recognizer's whole transcription is many messages
             self.put_back(messages[BATCH_MESSAGES:])
         self._batches += bool(messages or size)
@@ -91,6 +100,14 @@ class Inbox:
             elif time.monotonic() > deadline:
                 return
             await asyncio.sleep(0.01)
+
+    def _allows(self, size: int) -> bool:
+        """ZeroMQ gives each sender a turn by messages. One whose every turn were long would set the pace for all."""
+        now = time.monotonic()
+        if (paid_at := max(self._paid_at, now) + size / LARGE_BYTES_A_SECOND) > now + BURST_SECONDS:
+            return False
+        self._paid_at = paid_at
+        return True
 
     def _reconnect(self) -> None:
         """After an oversized frame ZeroMQ gives a connection up for good, unless it is made anew."""

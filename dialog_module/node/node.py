@@ -273,10 +273,10 @@ class Node:
     # Requests.
 
     def _status(self) -> control.Status:
-        state = self.engine.state
+        state, journal = self.engine.state, self.options.journal and str(Path(self.options.journal).resolve())
         return control.Status(
             VERSION, self.inbox.endpoint, self.outbox.endpoint, self.clock.now() - self.clock.started,
-            len(state.sessions), state.names, self.counters, self.options.journal,
+            len(state.sessions), state.names, self.counters, journal,
         )  # fmt: skip
 
     def _events(self, name: str, unit: int) -> control.Events:

@@ -19,7 +19,7 @@ from dialog_module.node.sockets import Socket, Sockets, readable
 from dialog_module.node.subscribers import Subscribers
 from dialog_module.protocol import limits
 from dialog_module.protocol.events import Cursor, Event, Hint, Mark, Welcome
-from dialog_module.protocol.wire import MARK_TOPIC, missed_batches, session_named, sessions_under, topic
+from dialog_module.protocol.wire import MARK_TOPIC, missed_batches, overlaps, session_named, sessions_under, topic
 
 T = TypeVar("T")
 QUEUE = 100_000  # events, for each subscriber
@@ -105,7 +105,7 @@ class Outbox:
     def _subscription(self, prefix: bytes, joins: bool) -> None:
         if prefix == MARK_TOPIC:
             self._mark_subscribers = max(0, self._mark_subscribers + (1 if joins else -1))
-        elif b"hint/".startswith(prefix[:5]):
+        elif overlaps(prefix, Hint):
             _count(self._hint_prefixes, prefix, joins)
             _count(self._hint_lengths, len(prefix), joins)
             self.on_hint_subscribers(bool(self._hint_prefixes))

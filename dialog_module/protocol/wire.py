@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import get_args
 from urllib.parse import quote, unquote
 
+import msgpack
 import msgspec
 
 from dialog_module.errors import ProtocolError
@@ -14,6 +14,7 @@ from dialog_module.protocol.messages import Close, Correct, Message, Open, Speec
 
 VERSION = 1
 INPUT_TOPIC = b"asr"
+CACHED_BYTES = 1 << 23
 UNREADABLE = (msgspec.MsgspecError, ValueError, TypeError, OverflowError, RecursionError)
 
 KINDS = {kind: kind.__name__.lower() for kind in get_args(Event)}
@@ -24,13 +25,21 @@ decode_event = msgspec.msgpack.Decoder(Event).decode
 decode_speech = msgspec.msgpack.Decoder(Speech).decode
 
 
-@lru_cache(maxsize=1 << 14)
-def session_suffix(session: str) -> bytes:
-    """
-    >>> session_suffix("a/b")
-    b'a%2Fb/'
-    """
-    return quote(session, safe="").encode() + b"/"
+class _Suffixes(dict[str, bytes]):
+    """A cache that starts afresh at a size in bytes, since an id may take twelve times its length in a topic."""
+
+    size = 0
+
+    def __missing__(self, session: str) -> bytes:
+        if self.size > CACHED_BYTES:
+            self.clear()
+            self.size = 0
+        suffix = self[session] = quote(session, safe="").encode() + b"/"
+        self.size += 2 * len(suffix) + 150
+        return suffix
+
+
+session_suffix = _Suffixes().__getitem__  # "a/b" gives b"a%2Fb/"
 
 
 def prefixes(kinds: object) -> tuple[str, ...]:
@@ -45,6 +54,11 @@ def prefixes(kinds: object) -> tuple[str, ...]:
 
 def topic(kind: type[Event], session: str) -> bytes:
     return _PREFIXES[kind] + session_suffix(session)
+
+
+def overlaps(prefix: bytes, kind: type[Event]) -> bool:
+    """Whether a subscription gets any events of this type."""
+    return _PREFIXES[kind].startswith(prefix[: len(_PREFIXES[kind])])
 
 
 def topics(events: list[Event]) -> list[bytes]:
@@ -87,6 +101,19 @@ def missed_batches(name: bytes) -> tuple[str, int, int] | None:
     """
     found = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", session_named(name, Mark) or "")
     return (found[0], int(found[1]), int(found[2])) if found else None
+
+
+def unpack(body: bytes) -> object:
+    """A body that has no type here. It is walked first, since room is made for as many items as an array claims."""
+    unpacker = msgpack.Unpacker(read_size=len(body) or 1)
+    unpacker.feed(body)
+    try:
+        unpacker.skip()
+    except msgpack.OutOfData:
+        raise ValueError("it is cut short") from None
+    except msgpack.StackError:
+        raise RecursionError from None
+    return msgpack.unpackb(body, strict_map_key=False)
 
 
 def has_content(speech: Speech) -> bool:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dialog_module.errors import InputError, ProtocolError
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Message
-from dialog_module.protocol.wire import UNREADABLE, to_message
+from dialog_module.protocol.wire import UNREADABLE, to_message, unpack
 from dialog_module.recognizers import assemblyai, aws, deepgram, flux, openai, psi, sherpa, vosk, whisper, whisper_live
 from dialog_module.recognizers.result import Payload, Result
 
@@ -69,7 +69,7 @@ def _decode(body: bytes) -> Payload:
     try:
         if text.startswith((b"{", b"[")):
             return msgspec.json.decode(text, type=Payload)
-        return msgspec.msgpack.decode(body, type=Payload)
+        return msgspec.convert(unpack(body), Payload)
     except RecursionError:
         raise ProtocolError("the message is nested too deeply") from None
     except UNREADABLE as error:

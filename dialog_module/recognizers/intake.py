@@ -34,6 +34,8 @@ class Intake:
             return self._translator.translate(topic, body)
         except ProtocolError as error:
             return [refusal(body, str(error))]
+        except RecursionError:  # from showing a value that could only just be read
+            return [refusal(body, "the message is nested too deeply")]
 
 
 def _only_our_fields(body: bytes) -> bool:

@@ -154,3 +154,14 @@ async def test_a_stop_waits_for_a_subscriber_that_reads_slowly(monkeypatch, cont
             == 2000
         )
         await serving
+
+
+async def test_large_messages_past_their_rate_are_refused_unread_and_small_ones_go_on(monkeypatch):
+    monkeypatch.setattr("dialog_module.node.inbox.LARGE_BYTES_A_SECOND", 1000)
+    monkeypatch.setattr("dialog_module.node.inbox.BURST_SECONDS", 100)
+    large = [Speech("s", "a", "hello", id=n, keywords=("x" * 20_000,) * 3) for n in range(2)]
+    async with node_here(model=("scheduling",)) as (node, _, _):
+        heard = await hear(node, [*large, short("s")])
+    [error] = (event for event in heard if isinstance(event, events.Error))
+    assert (error.id, "come faster than the limit" in error.cause) == (1, True)
+    assert sum(isinstance(event, events.Act) for event in heard) == 2

@@ -47,6 +47,8 @@ def test_bad_messages_get_errors_and_harm_nothing_else(either, peer):
         ([b"asr", b"\xc1"], "error//", "not a map"),
         ([b"asr", b'{"session": "s", "text": "", "id": 123456789012345678901234567890}'], "error/s/", ""),
         ([b"asr", deep], "error//", "nested"),
+        ([b"asr", b"\x81\xa4type" + b"\x91" * 1020 + b"\xc0"], "error//", ""),
+        ([b"asr", b"\x81\xa1x" + b"\xdd\x00\x0f\x00\x00" * 900 + bytes(990_000)], "error//", "cut short"),
         ([b"asr", msgpack.packb({"speaker": "a", "text": "hi"})], "error//", "`session`"),
         ([b"asr", msgpack.packb({"session": "a/b", "text": 7})], "error/a%2Fb/", "$.text"),
         ([b"asr", msgpack.packb({"session": "s", "speaker": "a"})], "error/s/", "needs `text`"),
