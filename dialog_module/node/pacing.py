@@ -17,20 +17,20 @@ from dialog_module.protocol.messages import Close, Message, Open, Speech
 
 BATCH_SECONDS = 0.008
 SESSION_SECONDS = 0.02  # for one session's units, which are analysed one after another
-MAX_GAIN = 8
+MAX_GAIN = 12
 TIMERS_AT_ONCE = 200
 PAUSE_SECONDS = 0.3
 # About as much of each as costs what one lone unit does.
 WORDS, CHARACTERS, OTHER_SCRIPT_BYTES, LIST_BYTES, SUMMARY_UNITS = 4, 150, 30, 3000, 30
-_PROBES = "good morning", "could we meet on friday", "no i would prefer monday", "that is fine with me", "see you then"
+_PROBE = "well that is all right with me".split()
 
 
 def unit_seconds(model: Model) -> float:
-    """What a lone unit takes with this model on this machine."""
+    """What a lone unit takes with this model here. The words are the same each time, and the text is not."""
     engine, times = Engine({"": model}), []
-    for text in _PROBES:
+    for first in range(len(_PROBE)):
         began = time.thread_time()
-        engine.process([Speech("probe", text=text, segmented=True)])
+        engine.process([Speech("probe", text=" ".join(_PROBE[first:] + _PROBE[:first]), segmented=True)])
         times.append(time.thread_time() - began)
     return max(min(times), 1e-4)
 
