@@ -92,3 +92,7 @@ class Session(Struct, gc=False, array_like=True):
     seen_starts: dict[float, int] = field(default_factory=dict)
     clock: int = 0  # how often its audio times have started again
     utterances: dict[str, Utterance] = field(default_factory=dict)
+    timezone: str | None = None
+    size: int = 0  # the bytes that stay until it closes,
+    large: int = 0  # those of them that came in large messages,
+    held: int = 0  # and those of the messages that wait or can be revised

@@ -47,7 +47,7 @@ def index_bytes(journal):
 def rotate(monkeypatch):
     """Makes a node begin a new log."""
     monkeypatch.setattr(writer, "LOG_BYTES", 1)
-    return lambda node: node.journal.save(node.engine.state, [])
+    return lambda node: node.journal.save(node.engine.state, node.outbox.backlog, node.clock.now())
 
 
 async def test_an_index_made_in_many_sittings_equals_one_made_at_once(tmp_path, rotate, monkeypatch):
