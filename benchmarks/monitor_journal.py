@@ -21,14 +21,13 @@ from urllib.request import urlopen
 
 import psutil
 from msgspec.structs import replace
-from rig import COMMAND, dialogues, interleaved
+from rig import COMMAND, dialogues, interleaved, started
 
 from dialog_module.journal.folder import Folder, is_journal
-from dialog_module.node.node import Node
-from dialog_module.node.options import NodeOptions
+from dialog_module.node.client import Client
 from dialog_module.protocol.messages import Close
 
-AT_ONCE, BATCH = 200, 72
+AT_ONCE = 200
 QUESTIONS = {
     "the overview": {},
     "a word that nobody said": {"search": "zeppelin"},
@@ -43,15 +42,14 @@ QUESTIONS = {
 
 async def record(corpora: Path, journal: Path, units: int) -> None:
     calls = (replace(d, name=f"call-{n}") for n, d in zip(count(), cycle(dialogues(corpora, "travel", "dev"))))
-    anywhere = "tcp://127.0.0.1:*"
-    with Node(NodeOptions(input=anywhere, output=anywhere, journal=str(journal), cores=1)) as node:
-        while units > 0:
-            group = list(islice(calls, AT_ONCE))
-            speech = interleaved(group)[:units]
-            units -= len(speech)
-            messages = [*speech, *(Close(dialogue.name) for dialogue in group)]
-            for first in range(0, len(messages), BATCH):
-                node.answer(messages[first : first + BATCH])
+    with started("run", "--journal", journal) as node:
+        async with Client(node.input, node.output, topics=(), timeout=600) as client:
+            while units > 0:
+                group = list(islice(calls, AT_ONCE))
+                speech = interleaved(group)[:units]
+                units -= len(speech)
+                for message in (*speech, *(Close(dialogue.name) for dialogue in group)):
+                    await client.send(message)
 
 
 @contextmanager
@@ -76,13 +74,13 @@ def measure(journal: Path) -> None:
     print("| Measure | Seconds | Units read | Sessions found |\n|---|---:|---:|---:|")
     Folder(journal).drop_index()
     for opening in ("with no index", "with its index"):
-        started = time.monotonic()
+        began = time.monotonic()
         with monitor(journal) as (process, url):
-            report(f"first answer, {opening}", started, shown := view(url))
+            report(f"first answer, {opening}", began, shown := view(url))
             while shown["behind"]:
                 time.sleep(1)
                 shown = view(url)
-            report(f"all read, {opening}", started, shown)
+            report(f"all read, {opening}", began, shown)
             for name, fields in QUESTIONS.items() if opening == "with its index" else ():
                 report(name, time.monotonic(), view(url, **fields))
             memory = process.memory_info().rss

@@ -42,9 +42,14 @@ async def tell(node, *messages):
 
 
 def recording_node(journal, model="scheduling", **options):
-    """One in this process, for `with`. It is told things by `answer`."""
+    """One in this process, for `with`. It is told things by `feed`."""
     anywhere = "tcp://127.0.0.1:*"
     return Node(NodeOptions(model=(model,), input=anywhere, output=anywhere, journal=str(journal), cores=1, **options))
+
+
+def feed(node, messages):
+    for message in messages:
+        node.answer([message])
 
 
 def write_messages(path, messages):

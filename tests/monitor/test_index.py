@@ -14,7 +14,7 @@ from dialog_module.monitor.transcript import Place
 from dialog_module.playback.player import Player
 from dialog_module.playback.recording import Recording
 from dialog_module.protocol.messages import Close
-from tests.monitor.talk import agreement, following, recording_node, refusals, said, until
+from tests.monitor.talk import agreement, feed, following, recording_node, refusals, said, until
 
 
 def opened(journal):
@@ -56,7 +56,7 @@ async def test_an_index_made_in_many_sittings_equals_one_made_at_once(tmp_path, 
     messages = [*refusals("a"), *agreement("b"), said("a", "b", "yes", "accept", id=7), Close("b")] * 4
     with recording_node(tmp_path) as node:
         for message in messages:
-            node.answer([message])
+            feed(node, [message])
             if chance.random() < 0.1:
                 rotate(node)
             if chance.random() < 0.2:
@@ -72,7 +72,7 @@ async def test_an_index_made_in_many_sittings_equals_one_made_at_once(tmp_path, 
 async def test_a_journal_that_has_its_index_is_not_played_again(tmp_path, monkeypatch):
     monkeypatch.setattr(journals, "MESSAGES_BETWEEN_CHECKPOINTS", 1)
     with recording_node(tmp_path) as node:
-        node.answer(agreement("call"))
+        feed(node, agreement("call"))
     await read_whole(tmp_path)
     played, step = [], Player.step
     monkeypatch.setattr(Player, "step", lambda self, entry: played.append(type(entry).__name__) or step(self, entry))
@@ -86,16 +86,16 @@ async def test_a_second_monitor_reads_the_index_and_takes_over_from_the_first(tm
         first, second = Monitor.of(Recording(tmp_path)), Monitor.of(Recording(tmp_path))
         async with following(second):
             async with following(first):
-                node.answer(agreement("one"))
+                feed(node, agreement("one"))
                 await until(lambda: names(second) == ["one"])
-            node.answer([said("one", "a", "bye", "bye")])
+            feed(node, [said("one", "a", "bye", "bye")])
             await until(lambda: view(second).overview.tally.units == 5)
 
 
 @pytest.mark.parametrize("watching", [False, True])
 async def test_an_erased_session_leaves_the_index_and_the_page(tmp_path, command, watching):
     with recording_node(tmp_path) as node:
-        node.answer([*agreement("kept"), said("private-id", "a", "my secret", "greeting")])
+        feed(node, [*agreement("kept"), said("private-id", "a", "my secret", "greeting")])
     async with opened(tmp_path) as monitor:
         await until(lambda: b"my secret" in index_bytes(tmp_path))
         if watching:
@@ -109,9 +109,9 @@ async def test_an_erased_session_leaves_the_index_and_the_page(tmp_path, command
 @pytest.mark.parametrize("watching", [False, True])
 async def test_expired_speech_leaves_the_index_and_an_open_session_keeps_its_plan(tmp_path, rotate, watching):
     with recording_node(tmp_path, keep_days=1) as node:
-        node.answer([*agreement("going on")[:3], said("private-id", "a", "my secret", "greeting"), Close("private-id")])
+        feed(node, [*agreement("going on")[:3], said("private-id", "a", "my secret", "greeting"), Close("private-id")])
         rotate(node)
-        node.answer([said("going on", "b", "yes", "accept")])
+        feed(node, [said("going on", "b", "yes", "accept")])
 
         def expire():
             os.utime(node.journal.folder.logs()[0], (0, 0))
@@ -125,7 +125,7 @@ async def test_expired_speech_leaves_the_index_and_an_open_session_keeps_its_pla
                 await until(lambda: names(monitor) == ["going on"])
         if not watching:
             expire()
-        node.answer([said("going on", "a", "bye", "bye")])
+        feed(node, [said("going on", "a", "bye", "bye")])
     async with opened(tmp_path) as monitor:
         await until(lambda: not monitor.history.behind)
         detail = view(monitor, "going on").detail
@@ -136,7 +136,7 @@ async def test_expired_speech_leaves_the_index_and_an_open_session_keeps_its_pla
 
 async def test_a_damaged_index_is_made_anew(tmp_path):
     with recording_node(tmp_path) as node:
-        node.answer(agreement("call"))
+        feed(node, agreement("call"))
     (await read_whole(tmp_path)).history.store.close()
     [path] = tmp_path.glob("index/*")
     path.write_bytes(b"not a database" * 1000)
@@ -147,7 +147,7 @@ async def test_a_damaged_index_is_made_anew(tmp_path):
 async def test_a_damaged_journal_is_shown_up_to_the_damage_which_is_named(tmp_path):
     with recording_node(tmp_path) as node:
         for name in ("whole", "damaged", "beyond"):
-            node.answer(agreement(name))
+            feed(node, agreement(name))
     [log] = Folder(tmp_path).logs()
     log.write_bytes(log.read_bytes().replace(b"damaged", b"DAMAGED"))
     async with opened(tmp_path) as monitor:

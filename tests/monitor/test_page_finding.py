@@ -10,12 +10,16 @@ from dialog_module.monitor.records import Snapshot
 from dialog_module.playback.recording import Recording
 from dialog_module.protocol.events import Matter
 from dialog_module.protocol.messages import Argument, Close, Speech
-from tests.monitor.talk import agreement, recording_node, refusals, said, write_messages
+from tests.monitor.talk import agreement, feed, recording_node, refusals, said, write_messages
 
 expect = pytest.importorskip("playwright.async_api", reason="Playwright is not installed: pip install '.[test]'").expect
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 UNITS, SECONDS_EACH = 1279, 1.4
+NOTE_STATES = """() => new MutationObserver(() => {
+  const [clock, state] = ["#clock", ".state.current text"].map((name) => document.querySelector(name).textContent);
+  document.body.dataset.seen += `, ${clock} ${state}`;
+}).observe(document.getElementById("clock"), {childList: true})"""
 
 
 @pytest.fixture
@@ -143,10 +147,10 @@ async def test_units_are_found_by_argument_verdict_and_normal_value(show, calls,
 async def test_the_flow_follows_the_clock_from_the_start_of_a_long_meeting(show, meeting, page):
     await page.goto(await show(meeting, models=["conversation"]) + "#session=meeting&unit=98")
     await expect(page.locator(".state.current text")).to_have_text("after-inform")
+    await page.evaluate(NOTE_STATES)
     await page.get_by_label("Speed").select_option("4")
     await page.locator("main").press("Space")
-    await page.wait_for_selector(".state.current[data-key=after-elicit-inform]")
-    await expect(page.locator(".graph path.taken")).not_to_have_count(0)
+    await expect(page.locator("body")).to_have_attribute("data-seen", re.compile("2:30 / 30:00 after-elicit-inform"))
     await page.get_by_role("button", name="Pause").click()
     await expect(page.locator("#play")).to_have_text("Play")
     await page.locator("#seek").fill("100")
@@ -208,7 +212,7 @@ async def test_a_reset_and_an_act_explain_themselves_without_pointing(show, page
 
 async def test_a_partial_says_what_may_follow_and_each_matter_keeps_its_values(show, page, tmp_path):
     with recording_node(tmp_path) as node:
-        node.answer([*agreement("call"), Speech("call", "a", "see you", final=False)])
+        feed(node, [*agreement("call"), Speech("call", "a", "see you", final=False)])
         monitor = Monitor.of(Recording(tmp_path))
     matters = [Matter({"date": "2026-03-03/2026-03-05"}, "hotel", booked=True), Matter({"time": "../09:00"}, "flight")]
     monitor.history.snapshot = lambda *_: Snapshot(matters=matters)
@@ -237,7 +241,7 @@ async def test_all_that_a_state_allows_can_be_reached_at_1280_by_720(show, meeti
 async def test_silence_buries_no_trouble_and_alerts_end_with_their_cause(show, page, tmp_path, monkeypatch):
     with recording_node(tmp_path) as node:
         quiet = [said(f"quiet-{n:03}", "a", "hello", "greeting") for n in range(200)]
-        node.answer([*quiet, *refusals("stuck"), said("rude", "a", "bye", "bye")])
+        feed(node, [*quiet, *refusals("stuck"), said("rude", "a", "bye", "bye")])
         later = node.clock.now() + 120
         monkeypatch.setattr(node.clock, "now", lambda: later)
         while node.engine.next_timer <= later:
@@ -248,6 +252,6 @@ async def test_silence_buries_no_trouble_and_alerts_end_with_their_cause(show, p
         await expect(page.locator(".row .alarm")).to_have_text(["no-agreement", "no-date-suits"])
         await expect(page).to_have_title(re.compile(r"^\(2\) "))
 
-        node.answer([said("quiet-000", "b", "hi", "greeting"), said("rude", "b", "but yes", "accept"), Close("stuck")])
+        feed(node, [said("quiet-000", "b", "hi", "greeting"), said("rude", "b", "but yes", "accept"), Close("stuck")])
         await expect(page.locator(".banner")).to_have_count(0)
         await expect(page.locator(".row .alarm")).to_have_count(0)

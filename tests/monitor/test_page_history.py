@@ -14,7 +14,7 @@ from dialog_module.monitor.history import journal as journals
 from dialog_module.monitor.monitor import LiveMonitor
 from dialog_module.node.client import Client
 from dialog_module.protocol.messages import Close, Correct
-from tests.monitor.talk import agreement, eventually, get, recording_node, refusals, said, tell
+from tests.monitor.talk import agreement, eventually, feed, get, recording_node, refusals, said, tell
 
 expect = pytest.importorskip("playwright.async_api", reason="Playwright is not installed: pip install '.[test]'").expect
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -109,7 +109,7 @@ async def test_a_retracted_alert_is_gone_and_a_revised_one_counts_once_without_a
 
 async def test_a_journals_open_sessions_stay_open_and_raise_no_alert(show, page, tmp_path):
     with recording_node(tmp_path) as node:
-        node.answer([*agreement("open")[:3], *agreement("broken off")[:3], Close("broken off")])
+        feed(node, [*agreement("open")[:3], *agreement("broken off")[:3], Close("broken off")])
     await page.goto(await show(tmp_path))
     await expect(page.locator("nav h2")).to_have_text(["Open", "Closed"])
     await expect(page.locator(".row:has(.alarm) b")).to_have_text(["broken off"])
@@ -143,7 +143,7 @@ async def test_it_is_live_only_when_all_is_read_and_the_node_answers(start_node,
 
 async def test_the_heading_names_the_model_that_stands_in(show, page, tmp_path):
     with recording_node(tmp_path) as node:
-        node.answer(agreement("call"))
+        feed(node, agreement("call"))
     await page.goto(await show(tmp_path, models=["conversation"]) + "#session=call")
     await expect(page.locator(".heading .facts")).to_contain_text("conversation · 4 units")
     assert not (tmp_path / "index").exists()
