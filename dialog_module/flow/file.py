@@ -14,7 +14,7 @@ from dialog_module.protocol.limits import NAME_CHARACTERS
 from dialog_module.units.labels import Labels
 
 _LISTS = ("final", "anywhere", "bystanders")
-_KEYS = ("start", *_LISTS, "states", "clarifications", "phases", "exchanges", "alerts", "examples", "words")
+_KEYS = ("start", *_LISTS, "states", "clarifications", "phases", "exchanges", "alerts", "examples", "words", "acts")
 
 
 def parse_flow(text: str, origin: str, labels: Labels | None = None) -> FlowDefinition:
@@ -53,6 +53,7 @@ def _definition(document: dict[str, Any]) -> FlowDefinition:
         alerts=tuple(_rule(name, table) for name, table in tables["alerts"].items()),
         examples={act: list(_texts(phrases, "examples", act)) for act, phrases in tables["examples"].items()},
         words={name: list(_texts(values, "words", name)) for name, values in tables["words"].items()},
+        descriptions={act: _text(text, "acts", act) for act, text in tables["acts"].items()},
     )
 
 
@@ -133,6 +134,7 @@ def format_flow(definition: FlowDefinition) -> str:
         settings = {name: getattr(rule, name) for name in ("when", *KINDS[rule.when].settings, "message")}
         blocks.append(_block(settings, "alerts", rule.name))
     blocks += (_block(definition.examples, "examples"), _block(definition.words, "words"))
+    blocks.append(_block(definition.descriptions, "acts"))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

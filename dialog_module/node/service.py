@@ -4,19 +4,15 @@ import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from dialog_module.errors import InputError
 from dialog_module.node.children import python_module
-from dialog_module.node.control_server import ControlServer
+from dialog_module.node.control import ControlServer
 from dialog_module.node.keys import NODE
 from dialog_module.node.node import Node
 from dialog_module.node.options import NodeOptions
-from dialog_module.node.requests import answer
-
-SECONDS_BETWEEN_COLLECTIONS = 3600
 
 
 class Service(NamedTuple):
@@ -30,20 +26,14 @@ async def running(options: NodeOptions) -> AsyncIterator[Service]:
     if options.keep_days is not None and (not options.journal or not options.keep_days > 0):
         raise InputError("--keep-days needs --journal, and a number above 0")
     async with AsyncExitStack() as stack:
-        gc.disable()
+        gc.disable()  # the node collects when it has to, and then need not walk what has been imported
+        gc.freeze()
         stack.callback(gc.enable)
+        stack.callback(gc.unfreeze)
         node = stack.enter_context(Node(options))
-        node.sockets.start(_collect_garbage())
-        control = ControlServer(node.sockets, options.control, node.inbox.endpoint, partial(answer, node))
+        control = ControlServer(node.sockets, options.control, node.inbox.endpoint, node.reply)
         monitor = await stack.enter_async_context(_monitor(options.monitor, node, control)) if options.monitor else None
         yield Service(node, control, monitor)
-
-
-async def _collect_garbage() -> None:
-    """Rarely, since speech waits while it walks the sessions. Speech makes no cycles; a replaced model has some."""
-    while True:
-        await asyncio.sleep(SECONDS_BETWEEN_COLLECTIONS)
-        gc.collect()
 
 
 @asynccontextmanager
@@ -53,6 +43,7 @@ async def _monitor(address: str, node: Node, control: ControlServer) -> AsyncIte
     flags = ["--listen", address, "--input", node.inbox.endpoint, "--output", _reachable(node.outbox.endpoint)]
     flags += ["--control", _reachable(control.endpoint)] if options.control else []
     flags += ["--key", str(Path(options.keys) / NODE)] if options.keys else []
+    flags += [f"--journal={options.journal}"] if options.journal else []
     pipe, (command, env) = asyncio.subprocess.PIPE, python_module("dialog_module")
     process = await asyncio.create_subprocess_exec(
         *command, "monitor", "--until-stdin-closes", *flags, stdin=pipe, stdout=pipe, env=env, start_new_session=True

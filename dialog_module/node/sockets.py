@@ -8,7 +8,7 @@ import contextlib
 import os
 import socket as unix
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +20,6 @@ from dialog_module.protocol import limits
 from dialog_module.protocol.endpoints import is_local, numeric
 
 Socket = zmq.Socket[bytes]
-QUEUE = 100_000  # messages, for each peer
 _EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
 
 
@@ -37,9 +36,10 @@ class Sockets:
         self._failure: asyncio.Future[None] = self.loop.create_future()
         self.keys = keys
         self._insecure = insecure
-        self._context = _patient_context()
-        self._tasks: list[asyncio.Task[None]] = []
+        self._context = _batching_context()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._watched: list[int] = []
+        self._monitored: list[Socket] = []
         self._paths: list[Path] = []
         if keys:
             self._authenticator = self._context.socket(zmq.REP)
@@ -54,13 +54,16 @@ class Sockets:
             pending.cancel()
         for descriptor in self._watched:
             self.loop.remove_reader(descriptor)
+        for socket in self._monitored:
+            socket.disable_monitor()  # or ZeroMQ would wait for ever to report to a closed one
         self._context.destroy(self._linger_ms)
         for path in self._paths:
             path.unlink(missing_ok=True)
 
-    def open(self, kind: int) -> Socket:
+    def open(self, kind: int, queue: int) -> Socket:
+        """`queue` is how many messages may wait for each peer, in each direction."""
         socket = self._context.socket(kind)
-        socket.sndhwm = socket.rcvhwm = QUEUE
+        socket.sndhwm = socket.rcvhwm = queue
         socket.maxmsgsize = limits.FRAME_BYTES
         socket.tcp_keepalive = 1
         return socket
@@ -91,24 +94,28 @@ class Sockets:
         self.loop.add_reader(socket.fileno(), self._guard, drain)
         self.soon(drain)
 
+    def monitor(self, socket: Socket, events: int) -> Socket:
+        self._monitored.append(socket)
+        return socket.get_monitor_socket(events)
+
     def soon(self, callback: Callable[[], object], delay: float = 0) -> asyncio.Handle:
         if delay > 0:
             return self.loop.call_later(delay, self._guard, callback)
         return self.loop.call_soon(self._guard, callback)
 
     def start(self, work: Coroutine[None, None, None]) -> None:
-        self._tasks.append(task := self.loop.create_task(work))
+        self._tasks.add(task := self.loop.create_task(work))
+        task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: None if task.cancelled() else self._guard(task.result))
 
-    async def until(self, stop: asyncio.Event) -> None:
-        """Wait for `stop`, or raise what a callback or task raised."""
-        stopping: asyncio.Future[Any] = asyncio.ensure_future(stop.wait())
+    async def until(self, work: Awaitable[object]) -> None:
+        """Wait for `work`, or raise what it, a callback or a task raised."""
+        waiting: asyncio.Future[Any] = asyncio.ensure_future(work)
         try:
-            await asyncio.wait([stopping, self._failure], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([waiting, self._failure], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            stopping.cancel()
-        if self._failure.done():
-            self._failure.result()
+            waiting.cancel()
+        (self._failure if self._failure.done() else waiting).result()
 
     def _guard(self, callback: Callable[[], object]) -> None:
         if not self._failure.done():
@@ -122,7 +129,7 @@ class Sockets:
             self._authenticator.send_multipart(answer_zap(self._authenticator.recv_multipart(), self.keys))
 
 
-def _patient_context() -> zmq.Context[Socket]:
+def _batching_context() -> zmq.Context[Socket]:
     """Its thread waits for a free core when it wakes. Otherwise it interrupts a batch to write each event alone.
 
     ZeroMQ has an option for this, but aborts where the system refuses it. So the thread inherits the policy instead.

@@ -1,21 +1,25 @@
 import itertools
 import json
+import os
 import random
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import msgpack
 import pytest
 import zmq
 
+from dialog_module import Client
 from dialog_module.corpus.reading import read_corpus
 
 SAMPLE = Path(__file__).parents[2] / "models" / "scheduling" / "dialogues.csv"
 SCHEDULING = ("--model", "scheduling")
 
 
-def test_interleaved_dialogues_over_sockets_equal_their_replay(start_node, peer, command):
-    client = peer(start_node(*SCHEDULING), "act/", "next/", "summary/")
+def test_interleaved_dialogues_over_sockets_equal_their_replay(either, peer, command):
+    client = peer(either, "act/", "next/", "summary/")
     dialogues = list(read_corpus(SAMPLE))
     for dialogue in dialogues:
         client.send(type="open", session=dialogue.name, date="2019-03-01")
@@ -34,8 +38,8 @@ def test_interleaved_dialogues_over_sockets_equal_their_replay(start_node, peer,
     assert sorted(live, key=lambda e: e["session"]) == sorted(replayed, key=lambda e: e["session"])
 
 
-def test_bad_messages_get_errors_and_harm_nothing_else(start_node, peer):
-    client = peer(start_node(*SCHEDULING), "error/", "act/")
+def test_bad_messages_get_errors_and_harm_nothing_else(either, peer):
+    client = peer(either, "error/", "act/")
     deep = b"\x81\xa1x" + b"\x91" * 100_000 + b"\xc0"
     for frames, topic, cause in [
         ([b"asr"], "error//", "two frames"),
@@ -43,6 +47,8 @@ def test_bad_messages_get_errors_and_harm_nothing_else(start_node, peer):
         ([b"asr", b"\xc1"], "error//", "not a map"),
         ([b"asr", b'{"session": "s", "text": "", "id": 123456789012345678901234567890}'], "error/s/", ""),
         ([b"asr", deep], "error//", "nested"),
+        ([b"asr", b"\x81\xa4type" + b"\x91" * 1020 + b"\xc0"], "error//", ""),
+        ([b"asr", b"\x81\xa1x" + b"\xdd\x00\x0f\x00\x00" * 900 + bytes(990_000)], "error//", "cut short"),
         ([b"asr", msgpack.packb({"speaker": "a", "text": "hi"})], "error//", "`session`"),
         ([b"asr", msgpack.packb({"session": "a/b", "text": 7})], "error/a%2Fb/", "$.text"),
         ([b"asr", msgpack.packb({"session": "s", "speaker": "a"})], "error/s/", "needs `text`"),
@@ -96,12 +102,11 @@ def test_settings_come_from_a_file_and_flags_win_and_idle_sessions_close(start_n
     assert (beat["sessions"], beat["counters"]["act"]) == (0, 1)
 
 
-def test_a_late_subscriber_gets_the_current_hint(start_node, peer):
-    node = start_node(*SCHEDULING)
-    speaker = peer(node, "act/")
+def test_a_late_subscriber_gets_the_current_hint(either, peer):
+    speaker = peer(either, "act/")
     speaker.send(session="s", speaker="a", text="hello")
     speaker.until("act")
-    late = peer(node, "hint/s/")
+    late = peer(either, "hint/s/")
     [hint] = late.early or late.until("hint")
     assert (hint["unit"], sum(share["p"] for share in hint["lm"])) == (1, pytest.approx(1))
 
@@ -135,3 +140,34 @@ def test_the_id_of_a_whisper_segment_does_not_make_it_a_revision(start_node, pee
         client.send(session="s", speaker="a", id=0, seek=0, start=start, end=start + 1, text=text, avg_logprob=-0.1)
     client.send(session="s", type="close")
     assert client.until("summary")[-1]["counts"]["units"] == 2
+
+
+async def test_a_node_runs_with_its_standard_output_closed(spawn, free_endpoint):
+    ends = free_endpoint(), free_endpoint()
+    line = [sys.executable, "-m", "dialog_module", "run", *SCHEDULING, "--input", ends[0], "--output", ends[1]]
+    node = spawn(*line, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+    async with Client(*ends, timeout=60):
+        node.terminate()
+    assert (node.communicate()[1], node.returncode) == (b"", 0)
+
+
+@pytest.mark.parametrize("module", ["msgspec", "dialog_module.cli.options", "numpy"])
+def test_ctrl_c_while_the_command_is_still_importing_prints_nothing(module, free_endpoint):
+    interrupt = f"lambda event, details: event == 'import' and details[0] == {module!r} and signal.raise_signal(2)"
+    code = f"import runpy, signal, sys; sys.addaudithook({interrupt}); runpy.run_path('run_node.py', None, '__main__')"
+    line = [sys.executable, "-c", code, *SCHEDULING, "--input", free_endpoint(), "--output", free_endpoint()]
+    done = subprocess.run(line, capture_output=True, cwd=SAMPLE.parents[2], timeout=60)
+    assert (done.stderr, done.returncode in (130, -signal.SIGINT)) == (b"", True)
+
+
+def test_a_stop_answers_every_message_that_was_sent_before_it(start_node, peer):
+    node = start_node(*SCHEDULING)
+    client = peer(node, "summary/")
+    node.process.send_signal(signal.SIGSTOP)
+    for _ in range(60_000):
+        client.send(type="close", session="nobody")
+    client.send(session="last", speaker="a", text="hello", segmented=True)
+    node.process.terminate()
+    node.process.send_signal(signal.SIGCONT)
+    assert client.until("summary")[-1]["counts"]["units"] == 1
+    assert (node.process.communicate()[1], node.process.returncode) == (b"", 0)
