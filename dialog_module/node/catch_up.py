@@ -15,7 +15,7 @@ from dialog_module.engine.deferral import Outcome, Step
 from dialog_module.engine.engine import Engine
 from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Inputs
-from dialog_module.node.pacing import BATCH_SECONDS, SESSION_SECONDS, Pacer, owner_of
+from dialog_module.node.pacing import SESSION_SECONDS, Pacer, owner_of
 from dialog_module.node.sockets import Sockets
 from dialog_module.protocol.messages import Open
 from dialog_module.protocol.wire import encode
@@ -78,7 +78,7 @@ class CatchUp:
             elif is_long:
                 if total > CHILD_SECONDS or step.session != run[0].session or run[-1].closes:
                     break
-            elif total > 2 * BATCH_SECONDS:
+            elif total > SESSION_SECONDS:
                 break
             if run and isinstance(step.message, Open):
                 break

@@ -15,9 +15,9 @@ from dialog_module.engine.state import EngineState
 from dialog_module.model.model import Model
 from dialog_module.protocol.messages import Close, Message, Open, Speech
 
-BATCH_SECONDS = 0.008
+BATCH_SECONDS = 0.015
 SESSION_SECONDS = 0.02  # for one session's units, which are analysed one after another
-MAX_GAIN = 12
+MAX_GAIN = 8
 TIMERS_AT_ONCE = 200
 PAUSE_SECONDS = 0.3
 # About as much of each as costs what one lone unit does.

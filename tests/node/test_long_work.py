@@ -122,7 +122,7 @@ async def test_a_batch_holds_fewer_messages_with_a_slower_model(monkeypatch, tmp
     async with node_here(model=("scheduling",), journal=str(tmp_path)) as (node, _, _):
         await hear(node, [short(str(number)) for number in range(100)])
     sizes = [len(entry.messages) for entry in Folder(tmp_path).entries() if isinstance(entry, Inputs)]
-    assert sum(sizes) == 100 and max(sizes) <= 16
+    assert sum(sizes) == 100 and max(sizes) <= 30
 
 
 async def test_reloading_keeps_no_model_that_is_not_in_use(tmp_path):
