@@ -32,17 +32,22 @@ def sample(dialogues, units):
     return dialogues[: np.searchsorted(np.cumsum([len(dialogue.units) for dialogue in dialogues]), units) + 1]
 
 
-def audio(dialogue, place, decibels, folder):
-    unit = dialogue.units[place]
-    voice = VOICES[sorted({unit.speaker for unit in dialogue.units}).index(unit.speaker) % len(VOICES)]
-    digest = hashlib.sha256(f"{voice} {unit.text}".encode())
+def noisy_speech(text, voice, decibels, folder):
+    """16-bit samples, with a short pause at each end."""
+    digest = hashlib.sha256(f"{voice} {text}".encode())
     path = folder / f"{digest.hexdigest()[:20]}.npy"
     if not path.exists():
-        np.save(path, speak(unit.text, voice))
+        np.save(path, speak(text, voice))
     speech = np.load(path)
     padded = np.pad(speech, RATE // 5)
     noise = np.random.default_rng(list(digest.digest())).normal(0, speech.std() / 10 ** (decibels / 20), len(padded))
-    return (padded + noise).clip(-(2**15), 2**15 - 1).astype(np.int16).tobytes()
+    return (padded + noise).clip(-(2**15), 2**15 - 1).astype(np.int16)
+
+
+def audio(dialogue, place, decibels, folder):
+    unit = dialogue.units[place]
+    voice = VOICES[sorted({unit.speaker for unit in dialogue.units}).index(unit.speaker) % len(VOICES)]
+    return noisy_speech(unit.text, voice, decibels, folder).tobytes()
 
 
 def loop(model, models, dialogues, hinted, decibels, folder):
