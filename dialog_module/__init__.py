@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dialog_module.model.model import Model
     from dialog_module.model.store import load_model, save_model
     from dialog_module.model.training import Recipe, train_model
+    from dialog_module.node.call import Call
     from dialog_module.node.client import Client
     from dialog_module.node.control import ask
     from dialog_module.node.keys import read_client_key
@@ -34,6 +35,7 @@ _HOMES = {
     "model.model": "Model",
     "model.store": "load_model save_model",
     "model.training": "Recipe train_model",
+    "node.call": "Call",
     "node.client": "Client",
     "node.control": "ask",
     "node.keys": "read_client_key",
@@ -41,9 +43,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "Alternative", "Argument", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "Listener", "Model",
-    "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Unit", "Word", "ask", "control", "events",
-    "load_model", "read_client_key", "read_corpus", "replay", "save_model", "train_model",
+    "Alternative", "Argument", "Call", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "Listener",
+    "Model", "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Unit", "Word", "ask", "control",
+    "events", "load_model", "read_client_key", "read_corpus", "replay", "save_model", "train_model",
 ]  # fmt: skip
 
 

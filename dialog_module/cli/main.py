@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "show a sample dialogue going through a real node",
     "run": "start the node",
     "send": "type to a running node, or pipe a recognizer into it",
+    "listen": "follow recordings or a microphone, with Whisper",
     "watch": "print a running node's events",
     "monitor": "serve a web page of live or recorded dialogues",
     "status": "ask a running node how it, or one session, is doing",

@@ -64,3 +64,7 @@ def _within(keywords: Sequence[Keyword], tokens: int) -> list[str]:
             terms[term.casefold()] = term
             tokens -= cost
     return list(terms.values())
+
+
+def keyterms(keywords: Sequence[Keyword]) -> list[str]:
+    return _within(keywords, 100)

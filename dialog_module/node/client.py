@@ -93,9 +93,12 @@ class Client:
 
     async def send(self, message: Sendable) -> None:
         """Waits only while too many messages are unacknowledged."""
+        await self._until_fewer_than(WINDOW, None)
+        self.send_nowait(message)
+
+    def send_nowait(self, message: Sendable) -> None:
         if len(encode(message)) > limits.MESSAGE_BYTES - 100:
             raise ProtocolError(f"the message is larger than the limit of {limits.MESSAGE_BYTES} bytes")
-        await self._until_fewer_than(WINDOW, None)
         seq, self._next_seq = self._next_seq, self._next_seq + 1
         self._unacknowledged[seq] = message
         if self.connected.is_set():

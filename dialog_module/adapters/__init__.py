@@ -1,0 +1,1 @@
+"""Pipecat and LiveKit Agents. Each needs the extra of its name."""

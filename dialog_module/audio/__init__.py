@@ -1,0 +1,1 @@
+"""From sound to text: files and microphones, voice detection and Whisper. It needs the extra `whisper`."""
