@@ -12,7 +12,7 @@ from dialog_module.arguments.interchange import interchange
 from dialog_module.arrays import stack, top
 from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
-from dialog_module.flow.definition import Rule
+from dialog_module.flow.definition import AlertRule
 from dialog_module.flow.plan import plan
 from dialog_module.memory.doubts import Doubt
 from dialog_module.model.analysis import Analysis
@@ -73,12 +73,12 @@ class Answers:
             after.memory, after.history = before.memory, before.history
         else:
             after.memory, arguments, doubts = model.tracker.update(
-                before.memory, speaker, act, concept, arguments, session.date
+                before.memory, speaker, act, concept, arguments, session.date, analysis.cues
             )
             after.history = model.predictor.extend(before.history, act, role)
             if session.owner is not None:
                 model.predictor.learn(self._owners[session.owner][session.model_name], before.history, act)
-        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain)
+        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain, analysis.cues)
         session.units.append(unit)
         after.watch, alerts = model.alerts.observe(before.watch, unit)
         event = out.Act(
@@ -135,7 +135,7 @@ class Answers:
                     history = model.predictor.extend(history, unit.act, role_of(session, model, unit.speaker))
         self.events.append(out.Retract(session.id, context.unit, generation=session.generation))
 
-    def alert(self, session: Session, rules: Iterable[Rule]) -> None:
+    def alert(self, session: Session, rules: Iterable[AlertRule]) -> None:
         unit = len(session.units) - 1 if session.units else None
         self.events += [out.Alert(session.id, r.name, r.message, unit, generation=session.generation) for r in rules]
 
@@ -145,8 +145,9 @@ class Answers:
         verdicts = Counter(unit.verdict for unit in units)
         counts = out.Counts(len(units), verdicts["deviation"], verdicts["reset"], sum(u.uncertain for u in units))
         agreed, tree = model.tracker.agreed(context.memory), plan(model.definition, units)
+        matters = model.tracker.matters(context.memory)
         self.events.append(
-            out.Summary(session.id, reason, agreed, tree, counts, session.date, generation=session.generation)
+            out.Summary(session.id, reason, agreed, tree, counts, session.date, matters, generation=session.generation)
         )
 
     def finish(self) -> list[out.Event]:
@@ -174,7 +175,7 @@ class Answers:
         if blended or session.owner is not None or not context.next_act_probs:
             habits = None if session.owner is None else self._owners[session.owner][session.model_name]
             from_words = np.frombuffer(context.next_act_probs, np.float32) if context.next_act_probs else None
-            forecast = predictor.forecast(context.history, habits, from_words)
+            forecast = predictor.predict(context.history, habits, from_words)
             context.next_act_probs = forecast.astype(np.float32).tobytes()
         lists, rows = self._unranked[model]
         lists.append([])

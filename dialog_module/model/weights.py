@@ -22,13 +22,13 @@ class Statistics(Struct, frozen=True, kw_only=True):
     labels: Labels
     ngram: NgramWeights | None = None
     trust: float
-    resets: ResetWeights
+    resets: ResetWeights | None = None
     predictor: PredictorWeights
     hints: HintWeights
 
 
 class Weights(Statistics, frozen=True, kw_only=True):
-    """One of `network` and `ngram` is set."""
+    """One of `network` and `ngram` is set. `format` is that in which they were stored."""
 
     format: int = FORMAT
     vocabulary: Vocabulary
