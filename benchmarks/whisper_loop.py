@@ -1,19 +1,34 @@
 """Whisper's word errors on synthetic calls: with no prompt, with the previous turn, and with the hints.
+
+python benchmarks/whisper_loop.py --cache FOLDER [--split dev] [--whisper base] [--model MODEL] [--known-agent]
+
+The engine hears only what Whisper recognised. With --known-agent it gets the agent's true text, as from a voice bot,
+and only the customer is scored. FOLDER keeps Piper's speech and Whisper's results, so give each Whisper model its own.
 """
 
+import argparse
+import hashlib
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
 import jiwer
+import msgspec
 import numpy as np
 from closed_loop import RATE, VOICES, noisy_speech
+from ctranslate2 import StorageView
+from hints import NO_HINT, reduction
 from scipy import signal
 
+from dialog_module import Alternative, Listener, load_model
+from dialog_module.audio.whisper import LM_WEIGHT, WORD_BONUS, Transcriber, Whisper
+from dialog_module.hints.language_models import LanguageModels
+from dialog_module.hints.rescoring import rescore
 from dialog_module.hints.spoken import spoken_words
 
+METHODS = ("no hints", "previous turn", "general model", "prompt", "hints")
 CONDITIONS = ("clean", "telephone")
 SPELLINGS = {"ok": "okay", "grey": "gray", "centre": "center", "colour": "color", "cancelled": "canceled"}
 SPELLINGS |= {"travelling": "traveling", "mister": "mr", "doctor": "dr", "saint": "st"}
@@ -44,7 +59,9 @@ def errors(turn, text):
     for first, second in pairwise(turn.words):
         heard = heard.replace(f" {first}{second} ", f" {first} {second} ")
     aligned = jiwer.process_words(" ".join(turn.words), heard)
-    missed = sum(sum(turn.in_argument[c.ref_start_idx : c.ref_end_idx]) for c in aligned.alignments[0] if c.type != "equal")
+    missed = sum(
+        sum(turn.in_argument[c.ref_start_idx : c.ref_end_idx]) for c in aligned.alignments[0] if c.type != "equal"
+    )
     return aligned.substitutions + aligned.deletions + aligned.insertions, missed
 
 
@@ -69,3 +86,78 @@ def audio(turn, condition, folder):
         levels = np.rint(127 * np.log1p(255 * abs(sound)) / np.log(256))
         sound = signal.resample_poly(np.sign(sound) * (256 ** (levels / 127) - 1) / 255, 2, 1)
     return sound.astype(np.float32)
+
+
+class CachedWhisper(Whisper):
+    def __init__(self, name, folder):
+        super().__init__(name, "en")
+        self._folder = folder
+
+    def hypotheses(self, samples, prompt=""):
+        path = self._folder / f"{hashlib.md5(samples.tobytes() + prompt.encode()).hexdigest()}.json"
+        if not path.exists():
+            path.write_bytes(msgspec.json.encode(super().hypotheses(samples, prompt)))
+        return msgspec.json.decode(path.read_bytes(), type=list[Alternative])
+
+    def _encode(self, features):
+        path = self._folder / f"{hashlib.md5(features.tobytes()).hexdigest()}.npy"
+        if not path.exists():
+            np.save(path, super()._encode(features))
+        return StorageView.from_array(np.load(path))
+
+
+def follow(method, call, model, models, whisper):
+    """The text of each turn, given as its speaker and either its sound or its known text."""
+    listener, previous = Listener(model), ""
+    transcriber = Transcriber(whisper, models if method == "hints" else None)
+    for speaker, sound in call:
+        if isinstance(sound, str):
+            transcriber.remember(text := sound)
+        elif method in ("prompt", "hints"):
+            text = transcriber.transcribe(sound, listener.hint())
+        else:
+            found = whisper.hypotheses(sound, previous if method == "previous turn" else "")
+            if method == "general model":
+                found = rescore(found, NO_HINT, models, LM_WEIGHT, WORD_BONUS)
+            text = found[0].text if found else ""
+        listener.hear(speaker, previous := text)
+        yield text
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cache", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--whisper", default="base")
+    parser.add_argument("--model", default="travel")
+    parser.add_argument("--known-agent", action="store_true")
+    parser.add_argument("--methods", nargs="*", choices=METHODS[1:], default=METHODS[1:])
+    args = parser.parse_args()
+    args.cache.mkdir(parents=True, exist_ok=True)
+    model, whisper, calls = (
+        load_model(args.model),
+        CachedWhisper(args.whisper, args.cache),
+        list(read_calls(args.split)),
+    )
+    models = LanguageModels(model.hinter.weights.counts, model.labels)
+    known = "agent" if args.known_agent else None
+    numbers, scored = zip(*((n, t) for n, call in enumerate(calls) for t in call if t.speaker != known), strict=True)
+    words = np.sum([(len(turn.words), sum(turn.in_argument)) for turn in scored], 0)
+    print(f"{args.split}: {len(calls)} calls, {len(scored)} utterances, {words[0]} words, {words[1]} in arguments\n")
+    print("| method | audio | word errors | fewer than with no hints | errors on argument words |\n" + "|---" * 5 + "|")
+    results = {}
+    for method in (METHODS[0], *args.methods):
+        counts = {condition: [] for condition in CONDITIONS}
+        for condition, call in product(CONDITIONS, calls):
+            sounds = [(t.speaker, t.text if t.speaker == known else audio(t, condition, args.cache)) for t in call]
+            texts = zip(call, follow(method, sounds, model, models, whisper), strict=True)
+            counts[condition] += [errors(turn, text) for turn, text in texts if turn.speaker != known]
+        results[method] = {name: np.array(rows) for name, rows in counts.items()}
+        results[method]["both"] = np.mean(list(counts.values()), 0)
+        for name, rows in results[method].items():
+            rates, fewer = rows.sum(0) / words, reduction(numbers, results[METHODS[0]][name][:, 0], rows[:, 0])
+            print(f"| {method} | {name} | {rates[0]:.2%} | {fewer} | {rates[1]:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -42,7 +42,7 @@ class DialogFollower(rtc.EventEmitter[str]):
 
     async def _publish(self, event: Event) -> None:
         # Some recognizers reconnect for each update, so a new order alone is not sent.
-        if self._hints and set(terms := keyterms(self._call.keywords)) != set(self._terms):
+        if self._hints and set(terms := keyterms(self._call.hint.terms)) != set(self._terms):
             self._terms = terms
             self._session.update_options(keyterms=self._own + terms)
         self.emit(KINDS[type(event)], event)

@@ -71,7 +71,7 @@ class DialogProcessor(FrameProcessor):
     async def _publish(self, event: Event) -> None:
         await self.push_frame(DialogEventFrame(event))
         # Some services reconnect for each update, so a new order alone is not sent.
-        if self._stt and set(terms := keyterms(self._call.keywords)) != set(self._terms):
+        if self._stt and set(terms := keyterms(self._call.hint.terms)) != set(self._terms):
             self._terms, merged = terms, list(dict.fromkeys(self._own + terms))
             delta = type(self._stt.settings)()
             setattr(delta, self._setting, ", ".join(merged) if self._setting == "hotwords" else merged)

@@ -11,7 +11,10 @@ from faster_whisper.vad import VadOptions, get_speech_timestamps
 from dialog_module.audio.sources import RATE, Samples, Source
 
 # Whisper takes 30 s at a time. The padding is shorter than the pause, so only speech that goes on reaches the end.
-_OPTIONS = VadOptions(min_silence_duration_ms=500, speech_pad_ms=200, max_speech_duration_s=25)
+# The usual threshold of 0.5 misses loud words on a line that is digitally silent between them.
+_OPTIONS = VadOptions(
+    threshold=0.2, neg_threshold=0.15, min_silence_duration_ms=500, speech_pad_ms=200, max_speech_duration_s=25
+)
 _LEAD_IN = RATE  # the detector starts afresh on each call, and needs some sound before the speech
 
 

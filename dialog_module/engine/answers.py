@@ -22,6 +22,7 @@ from dialog_module.protocol import events as out
 from dialog_module.units.unit import Observation, UnitRecord
 
 TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
+NAME_LASTS = 60  # units for which a name stays among the terms
 Reason = Literal["close", "idle", "end", "shutdown"]
 Owners = Mapping[str, Mapping[str, Habits]]  # by owner, then by model name
 
@@ -47,7 +48,9 @@ def hint(session: Session, model: Model, context: Context) -> out.Hint:
     latest = reversed(session.units[-TOPIC_LASTS:])
     concept = next((unit.concept for unit in latest if unit.concept and not unit.uncertain), "")
     lm, keywords, blend = model.hinter.hint(following, model.tracker.likely(context.memory), concept)
-    return out.Hint(session.id, context.unit, lm, keywords, blend, generation=session.generation)
+    said = (argument for unit in reversed(session.units[-NAME_LASTS:]) for argument in reversed(unit.arguments))
+    terms = model.hinter.terms(keywords, said)
+    return out.Hint(session.id, context.unit, lm, keywords, blend, terms=terms, generation=session.generation)
 
 
 class Answers:

@@ -22,14 +22,14 @@ def choose_blends(rows: Floats, weights: Floats) -> Floats:
     while len(blends) < BLENDS:
         fit = (rows @ np.log(blends).T).max(1)
         seed = seeds[(weights @ np.maximum(by_seed, fit[:, None])).argmax()]
-        grown = _settle(np.vstack([blends, seed]), rows, weights)
+        grown = _k_means(np.vstack([blends, seed]), rows, weights)
         if weights @ ((rows @ np.log(grown).T).max(1) - fit) < _MIN_GAIN:
             break
         blends = grown
     return blends
 
 
-def _settle(blends: Floats, rows: Floats, weights: Floats) -> Floats:
+def _k_means(blends: Floats, rows: Floats, weights: Floats) -> Floats:
     for _ in range(_ROUNDS):
         nearest = (rows @ np.log(blends).T).argmax(1)
         members = (nearest == np.unique(nearest)[:, None]) * weights

@@ -1,6 +1,7 @@
 """A model's language models by name, each estimated from the stored counts when it is first asked for."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from dialog_module.protocol.messages import Keyword
 from dialog_module.units.labels import Labels
 
 KEYWORD_RATE = 0.01  # how often a word of weight 1 is expected, beyond its usual frequency
+CACHE_BYTES = 256 << 20  # for the adapted models; one that was dropped is estimated again
 
 
 class LanguageModels:
@@ -23,29 +25,35 @@ class LanguageModels:
 
     def __init__(self, counts: HintCounts, labels: Labels) -> None:
         self._counts = counts
+        self.language = counts.spelled_in
         self.names = model_names(labels.acts, counts.topics)
         self._acts = len(labels.acts)
         self.ngrams = Ngrams(counts.words.split(" "), counts.triples)
         self.vocabulary = self.ngrams.words[len(MARKERS) :]
         overall = self.ngrams.counts(counts.times)
         self._frequencies = (overall[0] + 1) / overall[0].sum()
-        rarest = smoothing.rarest_borrowed(overall)
-        self._borrowed: list[Mask] = [overall[0] >= 0, overall[1] >= rarest, overall[2] >= rarest]
-        self._built = {GENERAL: smoothing.general_model(self.ngrams, overall)}
+        min_count = smoothing.min_shared_count(overall)
+        self._shared: list[Mask] = [overall[0] >= 0, overall[1] >= min_count, overall[2] >= min_count]
+        self._general = general = smoothing.general_model(self.ngrams, overall)
+        size = sum(array.nbytes for array in (*general.p, *general.backoffs, *general.listed))
+        self._adapted = lru_cache(CACHE_BYTES // size)(self._adapt)
 
     def __getitem__(self, name: str) -> LanguageModel:
-        if name not in self._built:
-            if name not in self.names:
-                raise InputError(f"no language model is called {name!r}; does the node run another model?")
-            counts, index = self._counts, self.names.index(name)
-            rows = counts.acts == index if index < self._acts else counts.about == index - self._acts
-            own = self.ngrams.counts(counts.times * rows)
-            size = own[0].sum() / counts.times.sum()
-            self._built[name] = smoothing.leaning_model(self._built[GENERAL], own, size, self._borrowed)
-        return self._built[name]
+        return self._general if name == GENERAL else self._adapted(name)
+
+    def _adapt(self, name: str) -> LanguageModel:
+        if name not in self.names:
+            raise InputError(f"no language model is called {name!r}; does the node run another model?")
+        counts, index = self._counts, self.names.index(name)
+        rows = counts.acts == index if index < self._acts else counts.topic_ids == index - self._acts
+        own = self.ngrams.counts(counts.times * rows)
+        return smoothing.adapted_model(self._general, own, own[0].sum() / counts.times.sum(), self._shared)
+
+    def can_mix(self, lm: Sequence[Share]) -> bool:
+        return bool(lm) and all(share.name in self.names for share in lm)
 
     def words(self, text: str) -> list[str]:
-        return spoken_words(text, self._counts.spelled_in)
+        return spoken_words(text, self.language)
 
     def mixture(self, lm: Sequence[Share]) -> LanguageModel:
         """One back-off model that mixes these word by word."""

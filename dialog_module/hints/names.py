@@ -9,9 +9,9 @@ import regex
 from dialog_module.units.words import fold
 
 GENERAL = "general"
-_LONGEST = 50  # at four bytes each, still within a file name's 255
+_MAX_CHARACTERS = 50  # at four bytes each, still within a file name's 255
 _UNSAFE = regex.compile(r"^-|[^\p{L}\p{M}\p{N}+_-]+")
-_TAKEN = regex.compile(rf"|{GENERAL}|blend-\d+|topic-.*|con|prn|aux|nul|com\d|lpt\d")
+_RESERVED = regex.compile(rf"|{GENERAL}|blend-\d+|topic-.*|con|prn|aux|nul|com\d|lpt\d")
 
 
 def model_names(acts: Sequence[str], topics: Sequence[str]) -> list[str]:
@@ -25,10 +25,10 @@ def _safe(labels: Sequence[str]) -> list[str]:
     >>> _safe(["affirm+inform", "Q/A", "general"])
     ['affirm+inform', 'q_a', 'general~0feae16d']
     """
-    names = [_UNSAFE.sub("_", fold(label))[:_LONGEST] for label in labels]
+    names = [_UNSAFE.sub("_", fold(label))[:_MAX_CHARACTERS] for label in labels]
     uses = Counter(names)
     return [
-        f"{name}~{sha256(label.encode()).hexdigest()[:8]}" if uses[name] > 1 or _TAKEN.fullmatch(name) else name
+        f"{name}~{sha256(label.encode()).hexdigest()[:8]}" if uses[name] > 1 or _RESERVED.fullmatch(name) else name
         for label, name in zip(labels, names, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-"""Writes a hint's keywords as each recognizer takes them, best first and inside its limits.
+"""Writes a hint's keywords or terms as each recognizer takes them, best first and inside its limits.
 
 Limits in tokens are counted in UTF-8 bytes. No token is shorter than a byte, so they hold for any tokenizer.
 A keyword comes from what people said, so none can add a line, a weight or a control token.
@@ -29,9 +29,10 @@ def vosk(keywords: Sequence[Keyword], vocabulary: Iterable[str], language: str |
     return json.dumps([*map(" ".join, _phrases(keywords, language)), *vocabulary, "[unk]"], ensure_ascii=False)
 
 
-def faster_whisper(keywords: Sequence[Keyword], tokens: int = WHISPER_TOKENS) -> str:
+def faster_whisper(terms: Sequence[Keyword], tokens: int = WHISPER_TOKENS) -> str:
     """The `hotwords` string. With a prompt or earlier text as well, give only the `tokens` that those leave."""
-    return " ".join(_within(keywords, min(tokens, WHISPER_TOKENS)))
+    words = _within(terms, min(tokens, WHISPER_TOKENS))
+    return f"{', '.join(words)}." if words else ""
 
 
 def sherpa_onnx(keywords: Sequence[Keyword], language: str | None = "en") -> str:
@@ -40,10 +41,14 @@ def sherpa_onnx(keywords: Sequence[Keyword], language: str | None = "en") -> str
     return "".join(lines).upper() if language == "en" else "".join(lines)
 
 
-def deepgram(keywords: Sequence[Keyword]) -> str:
+def keyterms(terms: Sequence[Keyword]) -> list[str]:
+    """A plain list, as cloud recognizers take it."""
+    return _within(terms, DEEPGRAM_TOKENS)[:DEEPGRAM_TERMS]
+
+
+def deepgram(terms: Sequence[Keyword]) -> str:
     """A `Configure` message, to send as a text frame on the open stream."""
-    terms = _within(keywords, DEEPGRAM_TOKENS)[:DEEPGRAM_TERMS]
-    return json.dumps({"type": "Configure", "keyterms": terms}, ensure_ascii=False)
+    return json.dumps({"type": "Configure", "keyterms": keyterms(terms)}, ensure_ascii=False)
 
 
 def _phrases(keywords: Sequence[Keyword], language: str | None) -> dict[tuple[str, ...], float]:
@@ -55,16 +60,12 @@ def _phrases(keywords: Sequence[Keyword], language: str | None) -> dict[tuple[st
 
 
 def _within(keywords: Sequence[Keyword], tokens: int) -> list[str]:
-    """The keywords that fit, as they were written, each with a space before it."""
+    """The keywords that fit, as they were written, with room for a space and a comma each."""
     terms: dict[str, str] = {}
     for keyword in keywords:
         term = _NOT_TEXT.sub(" ", keyword.text).strip()
-        cost = len(term.encode()) + 1
+        cost = len(term.encode()) + 2
         if term and cost <= tokens and term.casefold() not in terms:
             terms[term.casefold()] = term
             tokens -= cost
     return list(terms.values())
-
-
-def keyterms(keywords: Sequence[Keyword]) -> list[str]:
-    return _within(keywords, 100)

@@ -1,4 +1,4 @@
-"""Estimates trigram models: a general one by modified Kneser-Ney, and one for each act or topic that leans on it.
+"""Estimates trigram models: a general one by modified Kneser-Ney, and one adapted to each act or topic.
 
 An act's model gives its discounted mass partly to its own shorter histories, which know the act, and mostly to the
 general model's full history, which has seen far more text.
@@ -11,9 +11,9 @@ import numpy as np
 from dialog_module.arrays import Floats
 from dialog_module.hints.trigrams import START, LanguageModel, Mask, Ngrams, Order, sums
 
-OWN_SHARE = 0.25
-STRENGTH = 2.0  # how many observations the general model counts for after each history
-BORROWED_NGRAMS = 100_000  # of those that an act never had, its model lists only about this many, the commonest
+MIN_OWN_WEIGHT = 0.25
+PRIOR_COUNT = 2.0  # how many observations the general model counts for after each history
+SHARED_NGRAMS = 100_000  # of those that an act never had, its model lists only about this many, the commonest
 
 
 def general_model(ngrams: Ngrams, counts: Sequence[Floats]) -> LanguageModel:
@@ -26,33 +26,33 @@ def general_model(ngrams: Ngrams, counts: Sequence[Floats]) -> LanguageModel:
     return LanguageModel(ngrams, p, [np.ones(len(row), bool) for row in p])
 
 
-def rarest_borrowed(counts: Sequence[Floats]) -> float:
+def min_shared_count(counts: Sequence[Floats]) -> float:
     """How often an n-gram must occur overall to be listed in every act's model."""
     ranked = np.sort(np.concatenate(counts[1:]))
-    return float(ranked[-BORROWED_NGRAMS]) + 1 if len(ranked) >= BORROWED_NGRAMS else 0
+    return float(ranked[-SHARED_NGRAMS]) + 1 if len(ranked) >= SHARED_NGRAMS else 0
 
 
-def leaning_model(
-    general: LanguageModel, counts: Sequence[Floats], size: float, borrowed: Sequence[Mask]
+def adapted_model(
+    general: LanguageModel, counts: Sequence[Floats], size: float, shared: Sequence[Mask]
 ) -> LanguageModel:
-    """`counts` are the act's own, `size` is its share of all words, and `borrowed` marks the other n-grams to list."""
+    """`counts` are the act's own, `size` is its share of all words, and `shared` marks the other n-grams to list."""
     ngrams = general.ngrams
-    trust = max(OWN_SHARE, size)  # an act that is most of the corpus has little to gain from the rest
+    weight = max(MIN_OWN_WEIGHT, size)  # an act that is most of the corpus has little to gain from the rest
     p: list[Floats] = []
     for order, seen, broad in zip(ngrams.orders, ngrams.continuations(counts), general.p, strict=True):
         if p:
-            p.append(_interpolate(order, seen, trust * p[-1][order.suffix] + (1 - trust) * broad, STRENGTH))
+            p.append(_interpolate(order, seen, weight * p[-1][order.suffix] + (1 - weight) * broad, PRIOR_COUNT))
         else:
-            p.append((_interpolate(order, seen, broad, STRENGTH) + broad) / 2)
-    return LanguageModel(ngrams, p, [(own > 0) | common for own, common in zip(counts, borrowed, strict=True)])
+            p.append((_interpolate(order, seen, broad, PRIOR_COUNT) + broad) / 2)
+    return LanguageModel(ngrams, p, [(own > 0) | common for own, common in zip(counts, shared, strict=True)])
 
 
-def _interpolate(order: Order, counts: Floats, lower: Floats, strength: float) -> Floats:
+def _interpolate(order: Order, counts: Floats, lower: Floats, prior_count: float) -> Floats:
     """Discount the counts, and share what that frees after each history as `lower` does."""
     seen = np.flatnonzero(counts)
     history, times = order.history[seen], counts[seen]
     histories = int(order.history[-1]) + 1
-    kept = (times - _discounts(times)) / (sums(history, times, histories) + strength)[history]
+    kept = (times - _discounts(times)) / (sums(history, times, histories) + prior_count)[history]
     p: Floats = (1 - sums(history, kept, histories))[order.history] * lower
     p[seen] += kept
     return p

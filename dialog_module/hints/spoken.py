@@ -8,6 +8,9 @@ from dialog_module import languages
 from dialog_module.units.words import spans
 
 _DIGIT = re.compile(r"\d")
+_CACHE_BYTES = 16 << 20
+_MAX_CACHED_CHARACTERS = 16
+_ENTRY_BYTES = 2048  # at worst, each character is a word
 
 
 def spoken_words(text: str, language: str | None = "en") -> list[str]:
@@ -19,10 +22,13 @@ def spoken_words(text: str, language: str | None = "en") -> list[str]:
     text = unicodedata.normalize("NFKC", text.replace("’", "'").replace("´", "'"))
     if language and _DIGIT.search(text):
         text = languages.language(language).spell_numbers(text)
-    return [word for chunk in text.lower().split() for word in _chunk_words(chunk)]
+    return [word for chunk in text.lower().split() for word in _split(chunk)]
 
 
-@lru_cache(maxsize=1 << 14)
+def _split(chunk: str) -> tuple[str, ...]:
+    return _cached_words(chunk) if len(chunk) <= _MAX_CACHED_CHARACTERS else _chunk_words(chunk)
+
+
 def _chunk_words(chunk: str) -> tuple[str, ...]:
     found: list[str] = []
     previous = 0
@@ -33,3 +39,6 @@ def _chunk_words(chunk: str) -> tuple[str, ...]:
             found.append(chunk[start:end])
         previous = end
     return tuple(found)
+
+
+_cached_words = lru_cache(_CACHE_BYTES // _ENTRY_BYTES)(_chunk_words)

@@ -1,4 +1,4 @@
-"""Counts what is said in each act and on each topic, and fits how far to trust their models over the general one."""
+"""Counts what is said in each act and on each topic, and fits the weights of their models and the general one."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,8 +21,8 @@ from dialog_module.units.labels import Labels
 
 MAX_WORDS = 2_000_000  # a larger corpus is sampled, so that the counts fit in a model
 MAX_KEYWORDS = 400
-CAUTIOUS_TRUST = (0.4, 0.2, 0.4)  # in the acts' models, the topic's and the general one, where there is no dev
-_CAUTION = 50  # the cautious trust counts for as many words of dev
+DEFAULT_MIXTURE = (0.4, 0.2, 0.4)  # of the acts' models, the topic's and the general one, where there is no dev
+_PRIOR_WORDS = 50  # the default mixture counts for as many words of dev
 _TUNING_UNITS = 10_000
 
 
@@ -36,13 +36,19 @@ def train_hints(
     acts = [labels.act_index.get(unit.act or "", len(labels.acts)) for unit in units[::step]]
     concepts = list(last_concepts(train))[::step]
     topics = choose_topics(concepts, sentences)
-    about = [topic_of(concept, topics) for concept in concepts]
-    words, table, times = _count(sentences, [(len(labels.acts), len(topics)), *zip(acts, about, strict=True)])
+    topic_ids = [topic_of(concept, topics) for concept in concepts]
+    words, table, times = _count(sentences, [(len(labels.acts), len(topics)), *zip(acts, topic_ids, strict=True)])
     counts = HintCounts(words, topics, table[:3], _narrow(table[3]), _narrow(table[4]), times, language)
-    keywords, chances, lifts = _keywords(sentences, (acts, len(labels.acts)), (about, len(topics)))
+    keywords, probs, lifts = _keywords(sentences, (acts, len(labels.acts)), (topic_ids, len(topics)))
     predictor = Predictor(sequences, labels)
     prior = np.bincount(acts, minlength=len(labels.acts) + 1)[:-1] + 1
-    tables = (_trust(counts, dev, predictor, labels), prior / prior.sum(), chances, lifts, _echoes(train, labels))
+    tables = (
+        _fit_mixture(counts, dev, predictor, labels),
+        prior / prior.sum(),
+        probs,
+        lifts,
+        _repeat_probs(train, labels),
+    )
     blends = choose_blends(*predictor.trigram.distributions())
     return HintWeights(counts, keywords, *(table.astype(np.float32) for table in (*tables, blends)))
 
@@ -68,48 +74,48 @@ def _narrow(array: Ints) -> Ints:
 def _keywords(
     sentences: Sequence[list[str]], acts: tuple[list[int], int], topics: tuple[list[int], int]
 ) -> tuple[tuple[str, ...], Floats, Floats]:
-    """The words that best mark an act or topic, their chances in each act, and how each topic changes those."""
+    """The words that best mark an act or topic, their probabilities in each act, and how each topic changes those."""
     overall = Counter(word for sentence in sentences for word in set(sentence))
     words = sorted(overall, key=lambda word: (-overall[word], word))[: 5 * MAX_KEYWORDS]
-    usual = np.array([overall[word] for word in words]) / len(sentences)
-    chances, worths = [], []
+    base_rates = np.array([overall[word] for word in words]) / len(sentences)
+    probs, scores = [], []
     for groups, size in (acts, topics):
         held: list[Counter[str]] = [Counter() for _ in range(size + 1)]
         for sentence, group in zip(sentences, groups, strict=True):
             held[group].update(set(sentence))
         units = np.bincount(groups, minlength=size + 1)[:, None]
-        chances.append((np.array([[counter[word] for word in words] for counter in held]) + usual) / (units + 1))
-        worths.append(chances[-1] / usual**CONTRAST * np.sqrt(units))
-    best = np.argsort(-np.vstack(worths).max(0), kind="stable")[:MAX_KEYWORDS]
-    lifts = chances[1] / usual
+        probs.append((np.array([[counter[word] for word in words] for counter in held]) + base_rates) / (units + 1))
+        scores.append(probs[-1] / base_rates**CONTRAST * np.sqrt(units))
+    best = np.argsort(-np.vstack(scores).max(0), kind="stable")[:MAX_KEYWORDS]
+    lifts = probs[1] / base_rates
     lifts[-1] = 1  # no topic mostly means a dialogue's opening, which the predicted acts already tell
     # Only labelled acts are predicted, yet the next unit may be one of the others.
     unlabelled = acts[0].count(acts[1]) / len(sentences)
-    by_act = (1 - unlabelled) * chances[0][:-1] + unlabelled * chances[0][-1]
+    by_act = (1 - unlabelled) * probs[0][:-1] + unlabelled * probs[0][-1]
     return tuple(words[index] for index in best), by_act[:, best], lifts[:, best]
 
 
-def _echoes(train: Sequence[Dialogue], labels: Labels) -> Floats:
+def _repeat_probs(train: Sequence[Dialogue], labels: Labels) -> Floats:
     """For each act, the share of its units that repeat an argument value from earlier in their dialogue."""
-    echoes, units = np.full(len(labels.acts), 0.5), np.ones(len(labels.acts))
+    repeats, units = np.full(len(labels.acts), 0.5), np.ones(len(labels.acts))
     for dialogue in train:
         said: set[str] = set()
         for unit in dialogue.units:
             values = {argument.value.casefold() for argument in unit.arguments or ()}
             if (act := labels.act_index.get(unit.act or "")) is not None:
                 units[act] += 1
-                echoes[act] += not said.isdisjoint(values)
+                repeats[act] += not said.isdisjoint(values)
             said |= values
-    shares: Floats = echoes / units
+    shares: Floats = repeats / units
     return shares
 
 
-def _trust(counts: HintCounts, dev: Sequence[Dialogue], predictor: Predictor, labels: Labels) -> Floats:
+def _fit_mixture(counts: HintCounts, dev: Sequence[Dialogue], predictor: Predictor, labels: Labels) -> Floats:
     """The weights of the acts' models, the topic's and the general one that make dev likeliest, by EM."""
-    trust = cautious = np.array(CAUTIOUS_TRUST)
+    weights = default = np.array(DEFAULT_MIXTURE)
     units = [unit for dialogue in dev for unit in dialogue.units][:_TUNING_UNITS]
     if not units:
-        return trust
+        return weights
     models = LanguageModels(counts, labels)
     sentences = [models.words(unit.text) for unit in units]
     found = models.ngrams.find(sentences)
@@ -122,5 +128,5 @@ def _trust(counts: HintCounts, dev: Sequence[Dialogue], predictor: Predictor, la
     by_topic = np.where(topics < len(counts.topics), p[len(labels.acts) + topics, np.arange(len(topics))], by_acts)
     parts = np.array([by_acts, by_topic, p[-1]])
     for _ in range(300):
-        trust = (trust * (parts @ (1 / (trust @ parts))) + _CAUTION * cautious) / (len(unit_of) + _CAUTION)
-    return trust
+        weights = (weights * (parts @ (1 / (weights @ parts))) + _PRIOR_WORDS * default) / (len(unit_of) + _PRIOR_WORDS)
+    return weights

@@ -57,7 +57,7 @@ def load_model(name: str | Path = "travel") -> Model:
         raise InputError(f"{path}: the model is damaged: {error}") from None
 
 
-def load_models(names: Iterable[str]) -> dict[str, Model]:
+def load_models(names: Iterable[str | Path]) -> dict[str, Model]:
     """By the names that `open` uses."""
     models: dict[str, Model] = {}
     for name in names:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from dialog_module.errors import InputError
 from dialog_module.model.model import Model
+from dialog_module.model.store import model_name
 from dialog_module.node.client import TOPICS, Client
 from dialog_module.node.keys import ClientKey
 from dialog_module.node.local import LocalClient
 from dialog_module.protocol.events import Error, Event, Hint
-from dialog_module.protocol.messages import Close, Keyword, Open, Speech
+from dialog_module.protocol.messages import Close, Open, Speech
 from dialog_module.protocol.wire import session_suffix
 
 Handler = Callable[[Event], Awaitable[None]]
@@ -22,7 +23,7 @@ class Call:
     """It is analysed in this process, or by the node whose input and output `node` names.
 
     `model` is `travel` by default. With a node it is the name of one that the node has loaded, by default its first.
-    `keywords` are those of the latest hint that is not provisional.
+    While it is followed, `hint` is the latest one that is not provisional.
     """
 
     def __init__(
@@ -34,15 +35,16 @@ class Call:
         key: ClientKey | None = None,
     ) -> None:
         self.session = session or f"call-{secrets.token_hex(4)}"
-        self.keywords: list[Keyword] = []
+        self.hint = Hint(self.session, 0, [], [], "")
         self._client: Client | LocalClient
         if node is None:
             self._client, self._opening = LocalClient(model or "travel"), Open(self.session)
-        elif isinstance(model, str | None):
-            topics = [kind + session_suffix(self.session).decode() for kind in (*TOPICS, "hint/")]
-            self._client, self._opening = Client(*node, topics=topics, key=key), Open(self.session, model=model)
-        else:
+        elif isinstance(model, Model):
             raise InputError("a node has its own models: give the name of one")
+        else:
+            topics = [kind + session_suffix(self.session).decode() for kind in (*TOPICS, "hint/")]
+            self._client = Client(*node, topics=topics, key=key)
+            self._opening = Open(self.session, model=model_name(model) if model else None)
         self._handling = asyncio.Lock()
 
     @asynccontextmanager
@@ -89,5 +91,5 @@ class Call:
         async with self._handling:
             for event in events:
                 if isinstance(event, Hint) and not event.provisional:
-                    self.keywords = event.keywords
+                    self.hint = event
                 await self._handler(event)

@@ -9,7 +9,7 @@ from typing import Self
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.model.model import Model
-from dialog_module.model.store import load_model
+from dialog_module.model.store import load_models
 from dialog_module.node.clock import Clock
 from dialog_module.protocol.events import Ack, Event
 from dialog_module.protocol.messages import Message
@@ -19,7 +19,7 @@ class LocalClient:
     def __init__(self, model: Model | str | Path) -> None:
         self.connected = asyncio.Event()
         self.connected.set()
-        models = {"model": model} if isinstance(model, Model) else {Path(model).name: load_model(model)}
+        models = {"model": model} if isinstance(model, Model) else load_models([model])
         self._engine = Engine(models, Settings(reorder=0))
         self._engine.wants_hint = lambda _: True
         self._clock = Clock()

@@ -133,7 +133,8 @@ class Next(Base):
 class Hint(Base):
     """What a recognizer should expect. `blend` names the best single model for one that can only switch.
 
-    A `provisional` hint comes with a partial, and holds if the unit ends there.
+    `terms` is a short list for Whisper and cloud recognizers. A `provisional` hint comes with a partial, and holds if
+    the unit ends there.
     """
 
     session: str
@@ -142,6 +143,7 @@ class Hint(Base):
     keywords: list[Keyword]
     blend: str
     provisional: bool = False
+    terms: list[Keyword] = []
 
 
 class Retract(Base):
