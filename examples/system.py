@@ -1,4 +1,4 @@
-"""Starts a node, a recognizer, a translator into German and a keyword spotter, each as its own process.
+"""Starts a node, `listen`, a translator into German and a keyword spotter, each as its own process.
 
 python examples/system.py [customer.wav agent.wav]
 """
@@ -18,6 +18,7 @@ from dialog_module.errors import InputError
 from dialog_module.model.store import find_model
 
 HERE = Path(__file__).parent
+SESSION = "recognised"
 
 
 def free_endpoints() -> list[str]:
@@ -33,29 +34,28 @@ def sample_files() -> list[Path]:
     return files
 
 
-def run(model: str, files: list[Path]) -> None:
-    from recognizer import SESSION
-    from recordings import read_samples
+def run(model: str, whisper: str, files: list[Path]) -> None:
+    from dialog_module.audio.sources import open_files
 
     find_model(model)
-    for file in files:
-        read_samples(file)  # a bad file should be reported once, before anything starts
+    open_files(files)  # a bad file should be reported once, before anything starts
     input, output = free_endpoints()
     with ExitStack() as running:
 
-        def start(script, *arguments, **options):
-            command = [sys.executable, "-X", "utf8", script, *arguments]
+        def start(*arguments, **options):
+            command = [sys.executable, "-X", "utf8", *arguments]
             process = running.enter_context(subprocess.Popen(command, encoding="utf-8", **options))
             running.callback(process.terminate)
             return process
 
-        flags = ("--model", model, "--input", input, "--output", output, "--interchange")
-        node = start(HERE.parent / "run_node.py", *flags, stdout=subprocess.DEVNULL)
+        flags = ("--model", model, "--input", input, "--output", output)
+        node = start(HERE.parent / "run_node.py", *flags, "--interchange", stdout=subprocess.DEVNULL)
         translator = start(HERE / "translator.py", output, SESSION, stdout=subprocess.PIPE)
-        spotter = start(HERE / "spotter.py", input, output, model, files[1], stdout=subprocess.PIPE)
+        spotter = start(HERE / "spotter.py", input, output, SESSION, model, files[1], stdout=subprocess.PIPE)
         if [part.stdout.readline() for part in (translator, spotter)] != ["ready\n"] * 2:
             raise InputError("a part did not start")
-        recognizer = start(HERE / "recognizer.py", input, output, model, *files)
+        listen = ("listen", *files, *flags, "--whisper", whisper, "--session", SESSION, "--close")
+        recognizer = start("-m", "dialog_module", *listen, stdout=subprocess.DEVNULL)
         with ThreadPoolExecutor() as threads:
             threads.submit(lambda: [print(line, end="", flush=True) for line in translator.stdout])
             spotted = threads.submit(spotter.stdout.read)
@@ -77,15 +77,16 @@ def watch(node: subprocess.Popen, parts: list[subprocess.Popen]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", type=Path, metavar="WAV", help="one for each speaker (default: a sample)")
+    parser.add_argument("files", nargs="*", type=Path, metavar="AUDIO", help="one for each speaker (default: a sample)")
     parser.add_argument("--model", default="travel", help="a shipped name or a path (default: %(default)s)")
+    parser.add_argument("--whisper", default="base", help="a size or a folder (default: %(default)s)")
     args = parser.parse_args()
     if args.files and (len(args.files) != 2 or args.files[0].stem == args.files[1].stem):
         parser.error("give two files, each named for its speaker, such as customer.wav agent.wav")
     try:
-        run(args.model, args.files or sample_files())
+        run(args.model, args.whisper, args.files or sample_files())
     except ModuleNotFoundError as error:
-        sys.exit(f"{error.name} is missing: pip install pocketsphinx, and for sample audio piper-tts huggingface_hub")
+        sys.exit(f"{error.name} is missing: pip install '.[sphinx,whisper]', and for sample audio piper-tts")
     except InputError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from scipy.io import wavfile
 
 from dialog_module.model.store import load_model
 
@@ -74,6 +75,18 @@ def command():
         return subprocess.run(line, capture_output=True, text=True, env=ENVIRONMENT, timeout=300, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def hotel():
+    """The rate and samples of "I need a hotel in London.", spoken by Piper's voice en_US-ljspeech-medium."""
+    return wavfile.read(ROOT / "tests" / "hotel.wav")
+
+
+@pytest.fixture(scope="session")
+def whisper_model():
+    pytest.importorskip("faster_whisper")
+    return os.environ.get("WHISPER_MODEL", "tiny")
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,3 @@
-"""hotel.wav is "I need a hotel in London.", spoken by Piper's voice en_US-ljspeech-medium."""
-
 import runpy
 import subprocess
 import sys
@@ -18,25 +16,26 @@ def system(*files):
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
 
 
-def test_speech_is_recognised_translated_and_spotted(tmp_path):
-    rate, sound = wavfile.read(Path(__file__).with_name("hotel.wav"))
+def test_speech_is_recognised_translated_and_spotted(tmp_path, whisper_model, hotel):
+    rate, sound = hotel
     wavfile.write(tmp_path / "customer.wav", rate, np.pad(sound, rate))
     late = np.pad(sound, (4 * rate, 0)).repeat(3) / 2**15
     wavfile.write(tmp_path / "agent.wav", 3 * rate, np.column_stack([late, late]).astype(np.float32))
-    done = system(tmp_path / "customer.wav", tmp_path / "agent.wav")
+    done = system(tmp_path / "customer.wav", tmp_path / "agent.wav", "--whisper", whisper_model)
     assert done.returncode == 0, done.stderr
     translated, _, spotted = done.stdout.partition("keywords alone")
-    assert translated.startswith("customer: i need a hotel in london\n")
+    assert translated.lower().startswith("customer: i need a hotel in london")
     assert "Ich möchte ein Hotel: in London." in translated
     assert "\nagent: " in translated
     assert "london" in spotted.partition("agent: [")[2].partition("]")[0].split()
 
 
 def test_a_file_that_is_no_recording_is_named(tmp_path):
+    pytest.importorskip("faster_whisper")
     (tmp_path / "a.wav").write_text("words")
     done = system(tmp_path / "a.wav", tmp_path / "b.wav")
     assert done.returncode == 1
-    assert "a.wav: not a WAV file" in done.stderr
+    assert "a.wav: cannot be read as audio" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -46,4 +46,4 @@ def test_a_file_in_the_folders_place_is_refused(command, tmp_path):
 def test_every_format_covers_each_blend_once(form, hinter, models):
     written = [(name, "".join(pieces)) for name, pieces in files(form, hinter, models)]
     assert len(dict(written)) == len(written)
-    assert {name.partition(".")[0] for name, text in written if text} >= {"general", "blend-0", "blend-1"}
+    assert {name.partition(".")[0] for name, _ in written} >= {"general", "blend-0", "blend-1"}

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from dialog_module import Engine
 from dialog_module.hints.hinter import Hinter
 from dialog_module.hints.names import model_names
 from dialog_module.hints.rescoring import rescore
-from dialog_module.protocol.messages import Alternative
+from dialog_module.protocol.messages import Alternative, Argument, Keyword, Speech
 
 
 @pytest.fixture
@@ -48,6 +49,26 @@ def test_a_remembered_value_weighs_most_before_an_act_that_repeats_values(expect
         return next(keyword.weight for keyword in expecting(["New York"], **chances)[1] if keyword.text == "New York")
 
     assert weight(confirm=1) > 0.9 > 0.2 > weight(accept=1)
+
+
+def test_terms_are_the_latest_names_and_then_the_rare_keywords(travel):
+    def said(*arguments):
+        return Speech("s", "customer", "so", segmented=True, act="inform", arguments=arguments)
+
+    engine = Engine({"travel": travel})
+    engine.process([said(Argument("origin", "Oaxaca"), Argument("time", "7:30"), Argument("name", "x" * 100))])
+    engine.process(
+        [said(Argument("origin", "OAXACA"), Argument("count", "two", normal="2"), Argument("city", "Tiree"))]
+    )
+    terms = [term.text for term in engine.hint("s").terms]
+    assert terms[:2] == ["Tiree", "OAXACA"]
+    assert set(terms[2:]) <= set(travel.hinter.weights.keywords)
+    assert travel.hinter.terms([Keyword("please"), Keyword("refundable")]) == [Keyword("refundable")]
+
+
+def test_there_are_few_terms_however_much_was_said(hinter):
+    names = [Argument("city", "a" * length) for length in range(1, 50)]
+    assert [term.text for term in hinter.terms([], names)] == [argument.value for argument in names[:8]]
 
 
 def test_the_blend_leans_to_the_predicted_acts(expecting, hinter):

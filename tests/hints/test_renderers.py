@@ -24,22 +24,23 @@ def test_sherpa_onnx_gets_a_phrase_and_its_boost_on_each_line():
 
 
 def test_whisper_gets_the_best_keywords_that_fit_as_they_were_written():
-    assert renderers.faster_whisper(KEYWORDS) == "yes March 3rd Zwickau"
-    assert renderers.faster_whisper(KEYWORDS, tokens=14) == "yes March 3rd"
+    assert renderers.faster_whisper(KEYWORDS) == "yes, March 3rd, Zwickau."
+    assert renderers.faster_whisper(KEYWORDS, tokens=16) == "yes, March 3rd."
+    assert renderers.faster_whisper([]) == ""
     assert 200 < len(f" {renderers.faster_whisper(MANY, tokens=1000)}".encode()) <= 223
 
 
 def test_deepgram_stays_under_both_of_its_limits():
     message = json.loads(renderers.deepgram(KEYWORDS))
     assert message == {"type": "Configure", "keyterms": ["yes", "March 3rd", "Zwickau"]}
-    assert 480 < len(" ".join(json.loads(renderers.deepgram(MANY))["keyterms"]).encode()) <= 500
+    assert 480 < len(", ".join(json.loads(renderers.deepgram(MANY))["keyterms"]).encode()) <= 500
     assert len(json.loads(renderers.deepgram([Keyword(str(number)) for number in range(500)]))["keyterms"]) == 100
 
 
 def test_a_keyword_cannot_add_a_line_a_weight_or_a_control_token():
     sly = [Keyword("a\nb :x /y/ <|endoftext|>")]
     assert renderers.sherpa_onnx(sly) == "A B X Y ENDOFTEXT :2.00\n"
-    assert renderers.faster_whisper(sly) == "a b :x /y/ endoftext"
+    assert renderers.faster_whisper(sly) == "a b :x /y/ endoftext."
 
 
 def test_psi_times_are_dotnet_ticks_and_always_rise():
