@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dialog_module.model.model import Model
     from dialog_module.model.store import find_model, load_model, save_model
     from dialog_module.model.training import Recipe, train_model
+    from dialog_module.node.call import Call
     from dialog_module.node.client import Client
     from dialog_module.node.control import ask
     from dialog_module.node.keys import read_client_key
@@ -42,6 +43,7 @@ _HOMES = {
     "model.model": "Model",
     "model.store": "find_model load_model save_model",
     "model.training": "Recipe train_model",
+    "node.call": "Call",
     "node.client": "Client",
     "node.control": "ask",
     "node.keys": "read_client_key",
@@ -49,10 +51,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "Alternative", "Argument", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError", "LanguageModels",
-    "Listener", "Model", "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Sphinx", "StateChange",
-    "Unit", "Word", "ask", "control", "events", "find_model", "language", "load_model", "read_client_key",
-    "read_corpus", "replay", "save_model", "train_model",
+    "Alternative", "Argument", "Call", "Client", "Close", "Correct", "Dialogue", "Engine", "InputError",
+    "LanguageModels", "Listener", "Model", "Open", "Parse", "ProtocolError", "Recipe", "Settings", "Speech", "Sphinx",
+    "StateChange", "Unit", "Word", "ask", "control", "events", "find_model", "language", "load_model",
+    "read_client_key", "read_corpus", "replay", "save_model", "train_model",
 ]  # fmt: skip
 
 
