@@ -22,7 +22,7 @@ TIMERS_AT_ONCE = 200
 PAUSE_SECONDS = 0.3
 # About as much of each as costs what one lone unit does.
 WORDS, CHARACTERS, OTHER_SCRIPT_BYTES, LIST_BYTES, SUMMARY_UNITS = 4, 150, 30, 3000, 30
-_PROBE = "well that is all right with me".split()
+_PROBE = ["well", "that", "is", "all", "right", "with", "me"]
 
 
 def unit_seconds(model: Model) -> float:
