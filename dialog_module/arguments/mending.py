@@ -59,7 +59,8 @@ class Mender:
         sure = not tagged or not (broken_off or stance == "refuses")
         if sure and self._screen.passes(text, unit.words, tagged, stance in _PROPOSING):
             return tagged, NO_CUES
-        return (self._cached if len(text) <= CACHED_CHARACTERS else self.mend_fully)(text, stance, tagged, broken_off)
+        is_small = len(text) <= CACHED_CHARACTERS and not unit.parses  # whose values may be of any size
+        return (self._cached if is_small else self.mend_fully)(text, stance, tagged, broken_off)
 
     @cached_property
     def _screen(self) -> Screen:

@@ -5,7 +5,6 @@ In scripts without spaces each character is a word, so that a span can start any
 
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 
 import regex
 
@@ -22,7 +21,6 @@ _ASCII = bytes(ord(chr(code).lower()) if _WORD.match(chr(code)) else 32 for code
 _FEW_RUNS = 8  # up to here, splitting the text again for each run costs less than finding every word
 
 
-@lru_cache(maxsize=1 << 14)
 def fold(word: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
 

@@ -1,6 +1,9 @@
+import gc
+import tracemalloc
+
 import msgspec
 
-from dialog_module import Argument, Close, Engine, Settings, Speech, Word, events
+from dialog_module import Alternative, Argument, Close, Engine, Parse, Settings, Speech, Word, events
 from dialog_module.engine.state import EngineState
 from dialog_module.protocol import limits
 
@@ -51,3 +54,26 @@ def test_a_message_with_too_many_units_has_them_joined_and_loses_no_word(travel,
     words = tuple(Word("yes", 9.0 * number, 9.0 * number + 1) for number in range(30))
     units = [e for e in Engine({"m": travel}).process([Speech("s", words=words)]) if isinstance(e, events.Act)]
     assert (len(units), " ".join(unit.text for unit in units).split()) == (4, ["yes"] * 30)
+
+
+def test_no_cache_keeps_a_long_word_or_value_after_its_session_has_closed(travel):
+    def talk(number):
+        for long in (f"{number}{letter * 10_000}" for letter in "xé7"):
+            values = tuple(Argument(name, long, normal=long) for name in ("date", "destination"))
+            yield Speech("s", "customer", f"a flight to {long} on monday", segmented=True)
+            yield Speech("s", "customer", "hello", alternatives=(Alternative(long),), keywords=(long,))
+            yield Speech("s", "customer", "no i mean friday", act="inform", arguments=values)
+            yield Speech("s", "customer", "no i mean friday", parses=(Parse("inform", "", values, 1.0),))
+        yield Close("s")
+
+    engine = Engine({"m": travel}, Settings(interchange=True))
+    engine.wants_hint = lambda _: True
+    assert causes(engine, list(talk(1))) == []
+    tracemalloc.start()
+    try:
+        engine.process(list(talk(2)))
+        engine.process([])  # an engine holds its last batch
+        gc.collect()
+        assert [trace for trace in tracemalloc.take_snapshot().traces if 10_000 < trace.size < 10_200] == []
+    finally:
+        tracemalloc.stop()

@@ -14,6 +14,7 @@ from dialog_module.languages import Language, language
 from dialog_module.languages.definition import Roles
 from dialog_module.units.words import fold
 
+MAX_LETTERS = 60
 MAX_DIGITS = 12
 _PIECE = re.compile(r"[^\W\d_]{1,60}(?:[\u0300-\u036f]{1,3}[^\W\d_]{0,30}){0,6}|\d{1,60}|[$€£¥@]")
 _PAUSE = re.compile(r"[;!?]|[,.] ")
@@ -117,6 +118,8 @@ class Lexicon:
         return [pieces for pieces, entry in self._entries.items() if not entry.roles.isdisjoint(roles)]
 
     def knows(self, word: str) -> bool:
+        if len(word) > MAX_LETTERS:  # which the cache would keep
+            return False
         return word in self._spoken.common or word in self._following or self._word(word).entries[0] is not OTHER
 
     def tokens(self, text: str) -> list[Token]:
