@@ -14,6 +14,7 @@ from dialog_module.model.store import load_model
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "dialog_module"]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each of hundreds of processes compiles the package
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 NATS_SERVER = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
@@ -26,10 +27,11 @@ def _free_endpoint():
 
 
 class NodeProcess:
-    """A real node. `start` again after `stop` or `kill` uses the same flags and ports."""
+    """A real node, on one core unless `--cores` is given. `start` after `stop` or `kill` uses the same ports."""
 
     def __init__(self, *flags, command="run", **popen):
         self.input, self.output = _free_endpoint(), _free_endpoint()
+        flags = ["--cores", 1, *flags] if command == "run" else flags
         self.command = [*COMMAND, command, "--input", self.input, "--output", self.output, *map(str, flags)]
         self.start(**popen)
 

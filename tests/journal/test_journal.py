@@ -73,7 +73,7 @@ def test_compare_lists_only_the_units_that_another_flow_reads_differently(record
 
 async def test_after_kills_under_load_the_events_equal_an_unbroken_run(start_node, tmp_path, scheduling):
     model = shutil.copytree(find_model("scheduling"), tmp_path / "scheduling")
-    node = start_node("--model", model, "--journal", tmp_path / "journal")
+    node = start_node("--model", model, "--journal", tmp_path / "journal", "--cores", 2)
     names = [f"s{number}" for number in range(20)]
     messages = [Open(name, owner="o") for name in names]
     messages += [speech for row in zip(*(talk(name, TALK * 5) for name in names), strict=True) for speech in row]

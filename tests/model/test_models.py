@@ -1,7 +1,9 @@
 import datetime
 import random
+import resource
 import shutil
 import zlib
+from contextlib import ExitStack
 
 import pytest
 
@@ -30,6 +32,16 @@ def test_a_saved_model_loads_with_the_same_hash_and_an_edited_flow_changes_it(sc
     assert load_model(tmp_path).hash == scheduling.hash
     (tmp_path / "flow.toml").write_text(FLOW + "# mine\n")
     assert load_model(tmp_path).hash != scheduling.hash
+
+
+def test_a_model_that_cannot_be_saved_leaves_its_folder_as_it_was(travel, folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    allowed = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError, match="File too large"), ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, allowed)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, allowed[1]))
+        save_model(travel.parts, folder)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_saving_over_an_edited_flow_keeps_the_edit(scheduling, folder):

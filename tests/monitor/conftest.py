@@ -43,7 +43,7 @@ def monitored(start_node, free_endpoint):
 
     def start(*flags, model="scheduling"):
         address = free_endpoint().removeprefix("tcp://")
-        node = start_node("--model", model, "--monitor", address, "--heartbeat", "0.2", "--cores", "1", *flags)
+        node = start_node("--model", model, "--monitor", address, "--heartbeat", "0.2", *flags)
         node.url = f"http://{address}/"
         assert f"Monitor: {node.url}" in node.announcement
         return node

@@ -126,7 +126,7 @@ async def test_the_page_catches_up_and_outlasts_restarts_of_the_node_and_the_mon
 
 
 async def test_without_a_journal_the_page_has_what_the_node_kept_and_sees_what_it_lost(start_node, start_monitor, page):
-    node = start_node("--model", "scheduling", "--cores", "1")
+    node = start_node("--model", "scheduling")
     await tell(node, *agreement("call"))
     await page.goto(start_monitor("--input", node.input, "--output", node.output).url + "#session=call")
     await expect(page.locator(".unit")).to_have_count(4)

@@ -46,7 +46,7 @@ async def test_open_and_closed_sessions_outlast_two_restarts(monitored, page, tm
 
 
 async def test_a_kill_under_traffic_counts_no_unit_twice(start_node, show, page, tmp_path):
-    node = start_node("--model", "scheduling", "--journal", tmp_path, "--cores", "1")
+    node = start_node("--model", "scheduling", "--journal", tmp_path)
     url = await show(live(node))
     await page.goto(url)
     async with Client(node.input, node.output, timeout=60) as client:
@@ -96,7 +96,7 @@ async def test_page_watch_and_metrics_agree_after_revisions_and_a_kill(monitored
 
 
 async def test_a_retracted_alert_is_gone_and_a_revised_one_counts_once_without_a_journal_too(start_node, show, page):
-    node = start_node("--model", "scheduling", "--cores", "1")
+    node = start_node("--model", "scheduling")
     await page.goto(await show(live(node)))
     await expect(page.locator("#status b")).to_have_text("Live")
     await tell(node, *refusals("call"), said("call", "b", "no, never", "reject", id=7))
@@ -117,7 +117,7 @@ async def test_a_journals_open_sessions_stay_open_and_raise_no_alert(show, page,
 
 
 async def test_it_is_live_only_when_all_is_read_and_the_node_answers(start_node, show, page, tmp_path, monkeypatch):
-    node = start_node("--model", "scheduling", "--journal", tmp_path, "--cores", "1")
+    node = start_node("--model", "scheduling", "--journal", tmp_path)
     await tell(node, *agreement("call"))
     with monkeypatch.context() as slow:
         slow.setattr(journals, "work_for", lambda steps, seconds: True)

@@ -135,7 +135,7 @@ def test_a_summary_that_the_control_socket_overtook_closes_the_same_session():
 
 async def test_without_a_journal_a_full_monitor_forgets_closed_sessions_first_and_says_so(start_node, monkeypatch):
     monkeypatch.setattr(events, "MAX_BYTES", 350_000)
-    node = start_node("--model", "scheduling", "--cores", "1")
+    node = start_node("--model", "scheduling")
     monitor = LiveMonitor(NodeLink(node.output, None, node.control, None))
     calls = [(said(f"call-{n}", "a", "x" * 20_000, "greeting"), Close(f"call-{n}")) for n in range(20)]
     async with following(monitor):

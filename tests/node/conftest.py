@@ -38,7 +38,7 @@ def context():
 
 
 @pytest.fixture(params=["node", "bridge"])
-def either(request, start_node):
+def either(request, spawn, start_node):  # in this order, the bridge stops before its server does
     """A node with the `scheduling` model, or a bridge to a cluster with it. Both speak the same protocol."""
     if request.param == "node":
         return start_node("--model", "scheduling")

@@ -14,7 +14,7 @@ EXTRAS = [
     {"alternatives": [{"text": "on monday"}, {"text": "one day"}]}, {"arguments": [{"name": "date", "value": "today"}]},
     {"parses": [{"act": "suggestion", "arguments": [{"name": "time", "value": "noon"}]}]},
 ]  # fmt: skip
-FLAGS = "--model", "scheduling", "--flush", 600
+FLAGS = "--model", "scheduling", "--flush", 600, "--cores", 2
 
 
 def rush(client, name, midway=lambda: None):

@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import gc
 import os
+import threading
 import weakref
 from contextlib import asynccontextmanager
 
@@ -115,6 +116,17 @@ async def test_requests_about_a_long_session_are_answered_by_a_child_while_other
             await ask(server.endpoint, control.AskEvents("x"), control.Events)
         with pytest.raises(ProtocolError, match="has no act 'dance'"):
             await ask(server.endpoint, control.AskCorrect("s", "dance"), control.State)
+
+
+async def test_the_loop_never_waits_for_the_disk(monkeypatch, tmp_path):
+    threads = []
+    monkeypatch.setattr("dialog_module.journal.writer.LOG_BYTES", 100)
+    async with node_here(model=("scheduling",), journal=str(tmp_path), heartbeat=0.01) as (node, _, _):
+        monkeypatch.setattr(os, "fsync", lambda _: threads.append(threading.current_thread()))
+        await hear(node, [short("s"), short("s")])
+        while not (tmp_path / "000002.snapshot").exists():
+            await asyncio.sleep(0.01)
+    assert threads and threading.current_thread() not in threads
 
 
 async def test_a_batch_holds_fewer_messages_with_a_slower_model(monkeypatch, tmp_path):

@@ -66,8 +66,8 @@ def test_bad_messages_get_errors_and_harm_nothing_else(either, peer):
     assert (unit["unit"], unit["speaker"], unit["act"]) == (0, "0", "greeting")
 
 
-def test_mutated_messages_never_stop_the_node(start_node, peer):
-    client, rng = peer(start_node(*SCHEDULING), "summary/good/"), random.Random(0)
+def test_mutated_messages_never_stop_the_node(either, peer):
+    client, rng = peer(either, "summary/good/"), random.Random(0)
     golden = (SAMPLE.parents[2] / "protocols" / "golden.jsonl").read_text().splitlines()
     bodies = [bytes.fromhex(entry["msgpack"]) for entry in map(json.loads, golden) if entry["schema"] == "message"]
     client.send(session="good", speaker="a", text="hello")
@@ -81,7 +81,7 @@ def test_mutated_messages_never_stop_the_node(start_node, peer):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_closes_the_sessions_and_ends_the_node_cleanly(start_node, peer, number):
-    node = start_node(*SCHEDULING)
+    node = start_node(*SCHEDULING, "--cores", 2)
     assert node.input in node.announcement and node.output in node.announcement
     client = peer(node)
     client.send(session="s", speaker="a", text="hello")

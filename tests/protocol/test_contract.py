@@ -20,19 +20,21 @@ from dialog_module.recognizers.intake import Intake
 PROTOCOLS = Path(__file__).parents[2] / "protocols"
 MAKER = runpy.run_path(str(PROTOCOLS / "make_schemas.py"))
 SCHEMAS = {name: json.loads((PROTOCOLS / "schemas" / f"{name}.json").read_text()) for name in MAKER["KINDS"]}
+VALIDATORS = {name: jsonschema.validators.validator_for(schema)(schema) for name, schema in SCHEMAS.items()}
 GOLDEN = [json.loads(line) for line in (PROTOCOLS / "golden.jsonl").read_text().splitlines()]
 
 
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_the_schemas_are_those_of_the_code(name):
     assert SCHEMAS[name] == json.loads(json.dumps(MAKER["schema"](name)))
+    VALIDATORS[name].check_schema(SCHEMAS[name])
 
 
 @pytest.mark.parametrize("golden", GOLDEN, ids=lambda golden: golden["value"].get("type", "speech"))
 def test_a_golden_message_fits_its_schema_and_survives_the_code(golden):
     body = bytes.fromhex(golden["msgpack"])
     assert msgpack.unpackb(body) == golden["value"]
-    jsonschema.validate(golden["value"], SCHEMAS[golden["schema"]])
+    VALIDATORS[golden["schema"]].validate(golden["value"])
     if golden["schema"] == "message":
         [read] = Intake(Translator()).read(b"asr", body)
     else:
@@ -60,7 +62,7 @@ def test_what_the_engine_says_to_the_golden_messages_fits_the_schema(scheduling)
     assert {event["type"] for event in events} >= {"act", "next", "hint", "partial", "retract", "summary", "ack"}
     assert "error" not in {event["type"] for event in events}
     for event in events:
-        jsonschema.validate(event, SCHEMAS["event"])
+        VALIDATORS["event"].validate(event)
 
 
 def test_the_javascript_client_talks_to_a_node(start_node):
