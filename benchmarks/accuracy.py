@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md: the default model through the engine, beside the stock classifiers.
+"""Prints the accuracy tables of docs/results.md: the default model through the engine, beside the stock classifiers.
 
     python benchmarks/accuracy.py CORPORA
     python benchmarks/accuracy.py CORPORA --models FOLDER --table accuracy --corpus travel
@@ -25,13 +25,11 @@ from dialog_module.evaluation.trial import Conditions, trial
 from dialog_module.languages import language
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_model, save_model
-from dialog_module.model.training import Recipe, train_model
+from dialog_module.model.training import train_model
 from dialog_module.units.words import unpunctuated, words
 
 EVERY = "travel", "appointments", "ami", "swda", "mrda", "maptask", "verbmobil", "asdc", "dstc2"
-SHIPPED = "travel", "appointments", "ami"
 FOREIGN = "swda"
-FEW_DIALOGUES = 40
 LONG_ENOUGH = 5
 PLAIN = Conditions(plain=True, parses=False)
 SENTENCE_END = regex.compile(r"(?<=[.?!])\s+(?=\p{Lu})")
@@ -95,20 +93,11 @@ def accuracy(corpus: Corpus) -> Row:
 
 
 def peers(corpus: Corpus) -> Row:
-    train, test = corpus.split("train"), corpus.split("test")
-    scores = {name: score(peer_trial(peer, train, test, corpus.conditions)) for name, peer in PEERS.items()}
-    return {name: right(own) for name, own in scores.items()} | {"trigram, top 1 / 3": foreseen(scores["naive Bayes"])}
-
-
-def small(corpus: Corpus) -> Row:
-    """The models get no dev split: they hold out what they need from the same few dialogues."""
-    train, test = corpus.split("train"), corpus.split("test")
-    few = train[:: len(train) // FEW_DIALOGUES][:FEW_DIALOGUES]  # spread out, since a corpus may be sorted by topic
-    row = {}
-    for method in ("network", "ngram"):
-        row[method] = right(score(trial(train_model(few, None, Recipe(method=method)), test, corpus.conditions)))
-    svms = [name for name in PEERS if name.startswith("SVM")]
-    return row | {name: right(score(peer_trial(PEERS[name], few, test, corpus.conditions))) for name in svms}
+    """The trigram predicts from the acts of the best classifier."""
+    splits = [corpus.split(name) for name in ("train", "dev", "test")]
+    scores = {name: score(peer_trial(peer, *splits, corpus.conditions)) for name, peer in PEERS.items()}
+    best = max(scores.values(), key=lambda own: own.act.value)
+    return {name: right(own) for name, own in scores.items()} | {"trigram, top 1 / 3": foreseen(best)}
 
 
 def foreign(corpus: Corpus) -> Row:
@@ -153,9 +142,8 @@ def delivery(corpus: Corpus) -> Row:
 TABLES = {
     "accuracy": (accuracy, EVERY),
     "peers": (peers, EVERY),
-    "small": (small, ("travel", "maptask")),
     "foreign": (foreign, ("travel", "appointments")),
-    "delivery": (delivery, SHIPPED),
+    "delivery": (delivery, ("travel", "appointments", "ami")),
 }
 
 

@@ -1,21 +1,20 @@
 """The stock classifiers that the default model is compared with, and a trigram predictor over their acts.
 
 They hear what the engine hears: lower-case words, the speaker, the past, and the n best where a corpus has them.
-Act and concept get a classifier each.
+Act and concept get a classifier each. Each peer takes the setting that is best on dev.
 """
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import fasttext
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
@@ -28,22 +27,25 @@ from dialog_module.units.words import words
 
 TRIGRAM_WEIGHTS = 0.1, 0.4, 0.5
 Example = tuple[Unit | None, Unit]  # a unit after the one before it
-Peer = Callable[[list[Example], list[list[str]], list[Example]], list[Sequence[str]]]
+Peer = Callable[[list[Example], Sequence[str], list[Example]], Iterator[Sequence[str]]]  # labels, for each setting
 
 
 def hypotheses(unit: Unit) -> Sequence[tuple[list[str], float]]:
     return weighted(unit.alternatives) or [(words(unit.text), 1.0)]
 
 
-def bag(example: Example, bigrams: bool, previous: bool) -> dict[str, float]:
+def line(example: Example) -> str:
+    return " ".join(hypotheses(example[1])[0][0])
+
+
+def bag(example: Example, previous: bool) -> dict[str, float]:
     before, unit = example
     counts: dict[str, float] = defaultdict(float, {f"speaker={unit.speaker}": 1.0})
     for said, weight in hypotheses(unit):
-        for gram in {*said, *map(" ".join, pairwise(["<s>", *said, "</s>"] if bigrams else []))}:
+        for gram in {*said, *map(" ".join, pairwise(["<s>", *said, "</s>"]))}:
             counts[gram] += weight
     if previous and before:
-        same = before.speaker == unit.speaker
-        counts[f"same={same}"] = 1.0
+        counts[f"same={before.speaker == unit.speaker}"] = 1.0
         counts.update({f"before={word}": 0.5 for word in hypotheses(before)[0][0]})
     return counts
 
@@ -53,33 +55,33 @@ def narrowed(matrix):
     return matrix
 
 
-def linear(classifier, steps, features, train: list[Example], facets: list[list[str]], test: list[Example]):
-    vectorizer = make_pipeline(DictVectorizer(), *(step() for step in steps), FunctionTransformer(narrowed))
-    known, new = vectorizer.fit_transform(map(features, train)), vectorizer.transform(map(features, test))
-    return [classifier.fit(known, labels).predict(new) for labels in facets]
+def svm(train: list[Example], labels: Sequence[str], new: list[Example], previous: bool, characters: bool, costs):
+    bags = FunctionTransformer(lambda examples: [bag(example, previous) for example in examples])
+    features = [make_pipeline(bags, DictVectorizer(), TfidfTransformer())]
+    if characters:
+        features.append(TfidfVectorizer(preprocessor=line, analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True))
+    vectorizer = make_union(*features)
+    known, asked = narrowed(vectorizer.fit_transform(train)), narrowed(vectorizer.transform(new))
+    for cost in costs:
+        yield LinearSVC(C=cost, tol=0.05, dual=True, random_state=0).fit(known, labels).predict(asked)
 
 
-def fast_text(train: list[Example], facets: list[list[str]], test: list[Example]):
-    def line(example: Example) -> str:
-        return " ".join([f"speaker={example[1].speaker}", *hypotheses(example[1])[0][0]])
-
-    found = []
-    for labels in facets:
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-            file.writelines(f"__label__{label} {line(one)}\n" for label, one in zip(labels, train, strict=True))
-            file.flush()
-            settings = {"wordNgrams": 2, "epoch": 8, "lr": 0.3, "dim": 64, "bucket": 500_000}
+def fast_text(train: list[Example], labels: Sequence[str], new: list[Example]):
+    known, asked = ([f"speaker={one[1].speaker} {line(one)}" for one in examples] for examples in (train, new))
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.writelines(map("__label__{} {}\n".format, labels, known))
+        file.flush()
+        for epochs in 3, 10:
+            settings = {"wordNgrams": 2, "epoch": epochs, "lr": 0.4, "dim": 64, "bucket": 500_000}
             model = fasttext.train_supervised(file.name, **settings, thread=1, verbose=0)
-        found.append([best.removeprefix("__label__") for [best] in model.predict(list(map(line, test)))[0]])
-    return found
+            yield [best.removeprefix("__label__") for [best] in model.predict(asked)[0]]
 
 
-SVM = partial(linear, LinearSVC(C=0.5, tol=0.05, dual=True, random_state=0), [TfidfTransformer])
+WORDS_AND_CHARACTERS = partial(svm, previous=False, characters=True, costs=(0.1, 0.3, 1, 3, 10))
 PEERS: dict[str, Peer] = {
-    "naive Bayes": partial(linear, MultinomialNB(alpha=0.1), [], partial(bag, bigrams=False, previous=False)),
     "fastText": fast_text,
-    "SVM": partial(SVM, partial(bag, bigrams=True, previous=False)),
-    "SVM + previous unit": partial(SVM, partial(bag, bigrams=True, previous=True)),
+    "SVM": partial(svm, previous=False, characters=True, costs=(0.1, 0.3, 1)),
+    "SVM + previous unit": partial(svm, previous=True, characters=False, costs=(0.1, 0.3, 1)),
 }
 
 
@@ -88,36 +90,41 @@ def scored(dialogues: Sequence[Dialogue], conditions: Conditions) -> Iterator[tu
         yield from ((number, pair) for pair in pairwise([None, *dialogue.units]) if conditions.scores(pair[1]))
 
 
-def trigram(train: list[tuple[int, Example]]) -> Callable[[tuple[str, str]], list[str]]:
-    """The likeliest acts after two acts, by interpolated relative frequencies."""
+def trigram(sequences: Iterable[list[str]]) -> Callable[[tuple[str, str]], list[tuple[str, float]]]:
+    """The likeliest acts after two acts, by interpolated relative frequencies. A sequence begins with two marks."""
     counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    histories: dict[int, tuple[str, str]] = defaultdict(lambda: ("", ""))
-    for number, (_, unit) in train:
-        for context in ((), histories[number][1:], histories[number]):
-            counts[context][unit.act] += 1
-        histories[number] = histories[number][1], unit.act
+    for acts in sequences:
+        for first, second, act in zip(acts, acts[1:], acts[2:], strict=False):
+            for context in ((), (second,), (first, second)):
+                counts[context][act] += 1
 
-    def likeliest(history: tuple[str, str]) -> list[str]:
+    def likeliest(history: tuple[str, str]) -> list[tuple[str, float]]:
         shares: Counter[str] = Counter()
         for weight, context in zip(TRIGRAM_WEIGHTS, ((), history[1:], history), strict=True):
             total = counts[context].total()
             shares.update({act: weight * count / total for act, count in counts[context].items()})
-        return [act for act, _ in shares.most_common(PREDICTIONS)]
+        return shares.most_common(PREDICTIONS)
 
     return likeliest
 
 
+def tuned(peer: Peer, facet: str, train: list[Example], dev: list[Example], test: list[Example]) -> Sequence[str]:
+    labels, wanted = ([getattr(unit, facet) for _, unit in examples] for examples in (train, dev))
+    if not any(labels):
+        return [""] * len(test)
+    return max(peer(train, labels, dev + test), key=lambda found: sum(map(str.__eq__, found, wanted)))[len(dev) :]
+
+
 def peer_trial(
-    peer: Peer, train: Sequence[Dialogue], test: Sequence[Dialogue], conditions: Conditions
+    peer: Peer, train: Sequence[Dialogue], dev: Sequence[Dialogue], test: Sequence[Dialogue], conditions: Conditions
 ) -> list[Outcome]:
-    known, new = list(scored(train, conditions)), list(scored(test, conditions))
-    acts, concepts = [unit.act for _, (_, unit) in known], [unit.concept for _, (_, unit) in known]
-    found = peer([one for _, one in known], [acts, concepts] if any(concepts) else [acts], [one for _, one in new])
-    likeliest = trigram(known)
+    known, _, new = splits = [list(scored(dialogues, conditions)) for dialogues in (train, dev, test)]
+    found = [tuned(peer, facet, *([one for _, one in split] for split in splits)) for facet in ("act", "concept")]
+    likeliest = trigram(["", "", *(unit.act for _, (_, unit) in own)] for _, own in groupby(known, lambda one: one[0]))
     histories: dict[int, tuple[str, str]] = defaultdict(lambda: ("", ""))
     outcomes = []
-    for (number, (_, unit)), act, *concept in zip(new, *found, strict=True):
-        reading = Reading(str(act), "".join(concept), 1.0)
-        outcomes.append(Outcome(number, unit, [reading], predicted=likeliest(histories[number])))
-        histories[number] = histories[number][1], reading.act
+    for (number, (_, unit)), act, concept in zip(new, *found, strict=True):
+        predicted = [act for act, _ in likeliest(histories[number])]
+        outcomes.append(Outcome(number, unit, [Reading(str(act), str(concept), 1.0)], predicted=predicted))
+        histories[number] = histories[number][1], str(act)
     return outcomes

@@ -87,8 +87,8 @@ def started(*arguments: object, sockets: bool = True, prefix: Sequence[str] = ()
 class Line:
     """Plain blocking sockets, which take less of the machine than the asyncio client."""
 
-    def __init__(self, node: Process, *topics: str, queue: int = 0) -> None:
-        """With a `queue`, sending waits while so many messages have not left."""
+    def __init__(self, node: Process, *topics: str, queue: int = 0, welcomed: bool = True) -> None:
+        """With a `queue`, sending waits while so many messages have not left. Only our node is `welcomed`."""
         self.out, self.events = zmq.Context.instance().socket(zmq.XPUB), zmq.Context.instance().socket(zmq.SUB)
         self.out.linger = self.events.linger = self.events.rcvhwm = 0
         self.out.sndhwm, self.out.xpub_nodrop = queue, 1
@@ -96,7 +96,7 @@ class Line:
         for topic in (*topics, "welcome/line/"):
             self.events.subscribe(topic)
         self.events.connect(node.output)
-        while not self.events.recv_multipart()[0].startswith(b"welcome"):
+        while welcomed and not self.events.recv_multipart()[0].startswith(b"welcome"):
             pass
         self.out.connect(node.input)
         self.out.recv()

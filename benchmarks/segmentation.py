@@ -12,16 +12,14 @@ from itertools import accumulate
 from pathlib import Path
 
 import pycrfsuite
-from msgspec.structs import replace
+from accuracy import Corpus
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
-from dialog_module.corpus.reading import read_corpus
 from dialog_module.engine.engine import Engine
 from dialog_module.model.model import Model
-from dialog_module.model.training import Recipe, train_model
 from dialog_module.playback.dialogues import replay
 from dialog_module.protocol.events import Act
-from dialog_module.units.segmenter_training import joined, train_segmenter, turns
+from dialog_module.units.segmenter_training import joined, turns
 from dialog_module.units.words import words
 
 Turn = tuple[list[str], list[int]]
@@ -38,10 +36,7 @@ def f1(found: Boundaries, spoken: list[Turn]) -> float:
     return 200 * len(found & true) / (len(found) + len(true))
 
 
-def engine_boundaries(train: list[Dialogue], dev: list[Dialogue], spoken: list[Turn]) -> Boundaries:
-    """Segmentation comes before every other stage and uses none, so a few dialogues will do to train those."""
-    parts = train_model(train[:5], [], Recipe(method="ngram")).parts
-    model = Model(replace(parts, weights=replace(parts.weights, segmenter=train_segmenter(train, dev))))
+def engine_boundaries(model: Model, spoken: list[Turn]) -> Boundaries:
     sent = [Dialogue(str(n), [Unit("", " ".join(said))], segmented=False) for n, (said, _) in enumerate(spoken)]
     lengths = defaultdict(list)
     for event in replay(Engine({"model": model}), sent):
@@ -88,11 +83,13 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", default=["swda", "ami"])
     parser.add_argument("--no-crf", action="store_true", help="skip the baseline, which takes minutes")
-    args = parser.parse_args()
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="as for accuracy.py")
+    args = parser.parse_intermixed_args()
     for name in args.names:
-        train, dev, test = (list(read_corpus(args.corpora / name / f"{s}.jsonl.gz")) for s in ("train", "dev", "test"))
+        corpus = Corpus(args.corpora, name, args.models)
+        train, dev, test = map(corpus.split, ("train", "dev", "test"))
         spoken = texts(test)
-        found = {"dialog-module": engine_boundaries(train, dev, spoken)}
+        found = {"dialog-module": engine_boundaries(corpus.model(), spoken)}
         if not args.no_crf:
             found["CRFsuite"], found["CRFsuite, tuned threshold"] = crf_boundaries(texts(train), texts(dev), spoken)
         for method, boundaries in found.items():

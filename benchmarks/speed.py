@@ -1,18 +1,13 @@
-"""Times everything that users call, small and large, and prints the tables of docs/speed.md.
+"""Times each interface on small and large inputs. Run it on a quiet machine.
 
-    python benchmarks/speed.py CORPORA [--yardstick DIR] [ratio sockets crowd commands scaling api]
-
-DIR holds `load.py`, which times any node from outside, and `peer_node.py`, the stock node. Without it the peers are
-left out. Run it on a quiet machine.
+python benchmarks/speed.py CORPORA [sockets crowd commands scaling api]
 """
 
 import argparse
 import gc
 import gzip
 import json
-import runpy
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -30,28 +25,9 @@ from dialog_module.protocol.wire import encode
 RUNS = 5
 Row = Sequence[object]
 
-# Runs the node, and beside it a subscriber to hints that ends with it.
-WITH_HINT_SUBSCRIBER = """
-import os, sys
-node = os.getpid()
-if os.fork():
-    os.execv(sys.executable, [sys.executable, "-m", "dialog_module", "run", *sys.argv[1:]])
-import zmq
-hints = zmq.Context().socket(zmq.SUB)
-hints.subscribe("hint/"), hints.connect(sys.argv[-1])
-hints.rcvtimeo = 200
-while os.getppid() == node:
-    try:
-        while True:
-            hints.recv()
-    except zmq.Again:
-        pass
-"""
-
 
 class Setting(NamedTuple):
     corpora: Path
-    yardstick: Path | None
     scratch: Path
 
     def travel(self, split: str) -> Path:
@@ -67,31 +43,6 @@ def seconds(*arguments: object, runs: int = 1) -> float:
         )
         times.append(time.perf_counter() - start)
     return median(times)
-
-
-def ratio(setting: Setting) -> Iterator[Row]:
-    if not setting.yardstick:
-        return
-    peer = [sys.executable, setting.yardstick / "peer_node.py"]
-    nodes = {
-        "stock node": lambda _: [*peer, "--train", setting.travel("train")],
-        "dialog-module": lambda _: [*COMMAND, "run"],
-        "with `--cores 1`": lambda _: [*COMMAND, "run", "--cores", "1"],
-        "with a journal": lambda run: [*COMMAND, "run", "--journal", setting.scratch / f"journal-{run}"],
-        "with a `hint/` subscriber": lambda _: [sys.executable, "-c", WITH_HINT_SUBSCRIBER],
-        "echo, with no analysis": lambda _: [*peer, "--echo"],
-    }
-    load = [sys.executable, setting.yardstick / "load.py", setting.travel("test"), setting.travel("dev"), "--"]
-    runs = [
-        {name: json.loads(subprocess.check_output([*load, *line(run)])) for name, line in nodes.items()}
-        for run in range(RUNS)
-    ]
-    yield "node", "units/s", "times the stock node", "CPU µs a unit", "median round trip, µs", "99%, µs", "MB"
-    for name in nodes:
-        middle = {key: median(run[name][key] for run in runs) for key in runs[0][name]}
-        times = middle["units_per_s"] / median(run["stock node"]["units_per_s"] for run in runs)
-        rest = (middle[key] for key in ("cpu_us_per_unit", "p50_us", "p99_us", "rss_mb"))
-        yield name, middle["units_per_s"], f"{times:.1f}", *rest
 
 
 def sockets(setting: Setting) -> Iterator[Row]:
@@ -147,9 +98,9 @@ def crowd(setting: Setting) -> Iterator[Row]:
             else:
                 time.sleep(0.00005)
         cuts = quantiles(delays, n=100)
-        yield "10,000 sessions at 3,000 units/s", "median, ms", "99%, ms", "kB for each session", "assistant, MB"
-        assistant = sum(child.memory_info().rss for child in node.process.children()) / 1e6
-        yield "", f"{cuts[49] * 1e3:.2f}", f"{cuts[98] * 1e3:.2f}", f"{(node.megabytes - empty) / 10:.1f}", assistant
+        yield "10,000 sessions at 3,000 units/s", "median, ms", "99%, ms", "kB for each session", "children, MB"
+        children = sum(child.memory_info().rss for child in node.process.children()) / 1e6
+        yield "", f"{cuts[49] * 1e3:.2f}", f"{cuts[98] * 1e3:.2f}", f"{(node.megabytes - empty) / 10:.1f}", children
 
 
 def first_answer() -> float:
@@ -230,29 +181,17 @@ def api(setting: Setting) -> Iterator[Row]:
         for first in range(0, len(units), size):
             engine.process(units[first : first + size])
         yield f"`Engine.process`, {size} at a time", (time.perf_counter() - start) / len(units) * 1e6
-    if setting.yardstick:
-        stock = runpy.run_path(str(setting.yardstick / "peer_node.py"))["Stock"](
-            setting.travel("train"), setting.scratch
-        )
-        messages, start = (
-            [{"session": u.session, "speaker": u.speaker, "text": u.text} for u in units],
-            time.perf_counter(),
-        )
-        for message in messages:
-            stock.answer(message)
-        yield "the stock parts", (time.perf_counter() - start) / len(units) * 1e6
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (ratio, sockets, crowd, commands, scaling, api)}
+    tables = {table.__name__: table for table in (sockets, crowd, commands, scaling, api)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--yardstick", type=Path, metavar="DIR")
     parser.add_argument("tables", nargs="*", default=list(tables))
     args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in args.tables:
-            for number, row in enumerate(tables[name](Setting(args.corpora, args.yardstick, Path(folder)))):
+            for number, row in enumerate(tables[name](Setting(args.corpora, Path(folder)))):
                 cells = [cell if isinstance(cell, str) else f"{cell:,.0f}" for cell in row]
                 print(f"| {' | '.join(cells)} |" + f"\n{'|---' * len(cells)}|" * (number == 0), flush=True)
             print()

@@ -8,28 +8,32 @@ import json
 import re
 import sys
 
-from dialog_module.node.client import Client
-from dialog_module.protocol.events import Act
+from dialog_module import Client, events
 
-SENTENCES = {  # in the order in which they are said
-    "affirm": "Ja.",
-    "affirm-intent": "Ja, gern.",
-    "negate": "Nein.",
-    "negate-intent": "Nein, im Moment nicht.",
-    "select": "Das passt mir.",
-    "thank-you": "Vielen Dank.",
-    "notify-success": "Die Buchung ist erledigt.",
-    "notify-failure": "Das hat leider nicht geklappt.",
-    "request-alts": "Gibt es noch etwas anderes?",
-    "inform-count": "Ich habe etwas gefunden.",
+SENTENCES = {
+    "greeting": "Guten Tag.",
+    "introduce-self": "Hier spricht {name}.",
+    "acknowledge": "Gut.",
+    "please-wait": "Einen Moment, bitte.",
+    "request-repeat": "Wie bitte?",
+    "apologize": "Entschuldigung.",
+    "affirm": "Ja{details}.",
+    "negate": "Nein{details}.",
+    "select": "Das passt mir{details}.",
+    "request-alts": "Das passt mir nicht{details}. Gibt es etwas anderes?",
+    "cancel": "Das soll entfallen{details}.",
+    "notify-success": "Das ist erledigt{details}.",
+    "notify-failure": "Das geht leider nicht{details}.",
     "inform-intent": "Ich möchte {thing}{details}.",
-    "offer": "Ich kann Ihnen {thing} anbieten{details}.",
-    "confirm": "Bitte bestätigen Sie: Sie möchten {thing}{details}.",
+    "offer": "Ich schlage {thing} vor{details}.",
+    "confirm": "Habe ich das richtig verstanden{details}?",
     "inform": "Es geht um {about}{details}.",
-    "offer-intent": "Soll ich das buchen?",
+    "offer-intent": "Soll ich das für Sie tun?",
     "request": "Können Sie mir {asked} nennen?",
-    "req-more": "Kann ich sonst noch etwas für Sie tun?",
+    "req-more": "Was kann ich für Sie tun?",
+    "thank-you": "Vielen Dank.",
     "goodbye": "Auf Wiederhören.",
+    "no-tag": "",
 }
 THINGS = {"hotel": "ein Hotel", "flight": "einen Flug", "bus": "eine Busfahrt", "train": "eine Zugfahrt"}
 THINGS |= {"car": "einen Mietwagen", "attraction": "einen Ausflug", "weather": "eine Wettervorhersage"}
@@ -37,39 +41,40 @@ ASPECTS = {"location": "den Ort", "temporal": "den Termin", "price": "den Preis"
 ASPECTS |= {"name": "den Namen", "contact": "die Telefonnummer", "features": "die Einzelheiten"}
 DETAILS = {"origin": "von {}", "origin_stop": "ab {}", "destination": "nach {}", "destination_stop": "bis {}"}
 DETAILS |= {"date": "am {}", "end_date": "bis zum {}", "time": "um {} Uhr", "end_time": "bis {} Uhr"}
-DETAILS |= {"city": "in {}", "name": "„{}“", "address": "Adresse {}", "phone": "Telefon {}", "price": "{} Dollar"}
-DETAILS |= {"duration": "Dauer in Tagen: {}", "rating": "Bewertung {}", "temperature": "{} Grad Fahrenheit"}
+DETAILS |= {"city": "in {}", "name": "„{}“", "address": "Adresse {}", "phone": "Telefon {}", "price": "Preis {}"}
+DETAILS |= {"count": "Anzahl {}"}
+DETAILS |= {"duration": "Dauer {}", "rating": "Bewertung {}", "temperature": "{} Grad Fahrenheit"}
 DETAILS |= {"precipitation": "Regenrisiko {} %", "humidity": "Luftfeuchte {} %", "wind": "Wind {} Meilen pro Stunde"}
 NAMES = {"origin", "origin_stop", "destination", "destination_stop", "city", "name", "address"}
-ARGUMENT = re.compile(r'([\w-]+)=("(?:[^"\\]|\\.)*"|[^,)]+)')
+ARGUMENT = re.compile(r'([\w-]+)=(not\()?("(?:[^"\\]|\\.)*"|[^,)]+)')
 
 
 def german(interchange: str) -> str:
     head, _, arguments = interchange.partition(" (")
-    labels = head.rpartition(":")[2].split("+")
-    thing = next((THINGS[label] for label in labels if label in THINGS), "etwas")
-    aspects = " und ".join(ASPECTS[label] for label in labels if label in ASPECTS)
-    details = ", ".join(_detail(name, value) for name, value in ARGUMENT.findall(arguments))
-    acts = [act for act in SENTENCES if act in labels]
-    if "inform" in acts and {"inform-intent", "offer"}.intersection(acts):
-        acts.remove("inform")  # the other sentence carries the details
-    fields = {"thing": thing, "about": aspects or thing, "asked": aspects or "Näheres"}
-    return " ".join(SENTENCES[act].format(**fields, details=details and f": {details}") for act in acts)
+    act, *concepts = head.rpartition(":")[2].split("+")
+    thing = next((THINGS[concept] for concept in concepts if concept in THINGS), "etwas")
+    aspects = " und ".join(ASPECTS[concept] for concept in concepts if concept in ASPECTS)
+    found = [(name, negated, _value(name, value)) for name, negated, value in ARGUMENT.findall(arguments)]
+    details = ", ".join("nicht " * bool(no) + DETAILS.get(name, "{}").format(value) for name, no, value in found)
+    speaker = next((value for name, _, value in found if name == "name"), "Ihr Gesprächspartner")
+    fields = {"thing": thing, "about": aspects or thing, "asked": aspects or "Näheres", "name": speaker}
+    return SENTENCES[act].format(**fields, details=details and f": {details}")
 
 
-def _detail(name: str, value: str) -> str:
+def _value(name: str, value: str) -> str:
     value = json.loads(value) if value.startswith('"') else value.replace("_", " ")
-    value = re.sub(r"^(\d{4})-(\d\d)-(\d\d)$", r"\3.\2.\1", value)
-    if name == "price":
-        value = re.sub(r"\$| ?(USD|dollars?)", "", value).strip()
-    return DETAILS.get(name, "{}").format(value.title() if name in NAMES else value)
+    if name.endswith(("date", "time")):
+        value = re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3.\2.\1", value)
+        value = re.sub(r"^\.\./(.*)", r"spätestens \1", re.sub(r"(.*)/\.\.$", r"frühestens \1", value))
+        return value.replace("/", " bis ")
+    return value.title() if name in NAMES else value
 
 
 async def main(output, session):
     async with Client(None, output, topics=[f"act/{session}/", f"summary/{session}/"]) as client:
         print("ready", flush=True)
         async for event in client:
-            if not isinstance(event, Act):
+            if not isinstance(event, events.Act):
                 print("agreed:", ", ".join(f"{name} = {value}" for name, value in event.agreed.items()) or "nothing")
                 break
             said = "Wie bitte?" if event.uncertain else german(event.interchange)

@@ -112,7 +112,7 @@ def with_asides(dialogues: list[Dialogue], corpora: Path, random: Random) -> lis
     """Statements from the AMI meetings come in between turns, as talk from outside the call."""
     rows = [row for meeting in read_rows(corpora, "ami").values() for row in meeting]
     texts = [row["text"] for row in rows if row.get("act") == "inform" and 6 <= len(row["text"].split()) <= 30]
-    whole = [dialogue for dialogue in dialogues if len(dialogue.units) > 20 and "#" not in dialogue.name]
+    whole = [d for d in dialogues if len(d.units) > 20 and "#" not in d.name and len({u.speaker for u in d.units}) > 1]
     for text in random.sample(texts, ASIDES):
         units = random.choice(whole).units
         place = random.choice([at for at in range(1, len(units)) if units[at].speaker != units[at - 1].speaker])

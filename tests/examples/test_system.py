@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
+from dialog_module import load_model
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 german = runpy.run_path(str(EXAMPLES / "translator.py"))["german"]
 
@@ -42,12 +44,20 @@ def test_a_file_that_is_no_recording_is_named(tmp_path):
     ("interchange", "sentence"),
     [
         ("a:request+flight+location+temporal", "Können Sie mir den Ort und den Termin nennen?"),
-        ("c:goodbye+thank-you", "Vielen Dank. Auf Wiederhören."),
+        ("a:notify-failure+flight", "Das geht leider nicht."),
+        (
+            "c:inform+temporal (date=not(2027-01-15), time=16:00/..)",
+            "Es geht um den Termin: nicht am 15.01.2027, um frühestens 16:00 Uhr.",
+        ),
         (
             'a:offer+bus (origin="portland, or", time=09:30, price=20_USD)',
-            "Ich kann Ihnen eine Busfahrt anbieten: von Portland, Or, um 09:30 Uhr, 20 Dollar.",
+            "Ich schlage eine Busfahrt vor: von Portland, Or, um 09:30 Uhr, Preis 20 USD.",
         ),
     ],
 )
 def test_the_translator_needs_only_the_interchange_string(interchange, sentence):
     assert german(interchange) == sentence
+
+
+def test_the_translator_knows_every_act_of_the_default_model():
+    assert {act for act in load_model().labels.acts if not german(f"a:{act}")} == {"no-tag"}
