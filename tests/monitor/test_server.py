@@ -85,7 +85,7 @@ async def test_metrics_count_what_the_node_did(monitored):
         for speaker, act in [("a", "suggestion"), ("b", "deliberation"), ("b", "thanks"), ("a", "bye")]:
             await client.send(Speech("s", speaker, "words", segmented=True, act=act))
     await eventually(url + "metrics", 'node_events_total{kind="act"} 4.0')
-    families = text_string_to_metric_families(await eventually(url + "metrics", '"no-agreement"'))
+    families = text_string_to_metric_families(await eventually(url + "metrics", '{verdict="ok"} 2.0'))
     samples = {
         (s.name.removeprefix("dialog_module_"), *s.labels.values()): s.value for f in families for s in f.samples
     }

@@ -161,7 +161,8 @@ async def test_a_view_stays_small_however_much_was_said(tmp_path):
 
 async def test_a_file_that_breaks_off_is_shown_as_far_as_it_goes(tmp_path, monkeypatch):
     monkeypatch.setattr(replay, "FIRST_SLICE", 0)
-    whole = write_messages(tmp_path / "a.jsonl", [said("s", "a", f"unit {n}", "deliberation") for n in range(6000)])
+    monkeypatch.setattr("dialog_module.playback.recording.MESSAGES_AT_ONCE", 100)
+    whole = write_messages(tmp_path / "a.jsonl", [said("s", "a", f"unit {n}", "deliberation") for n in range(1500)])
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(whole.read_bytes())[:-20])
     monitor = Monitor.of(Recording(tmp_path / "a.jsonl.gz", Playing(models=["scheduling"])))
     assert monitor.status == "reading"
