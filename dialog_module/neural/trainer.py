@@ -54,7 +54,7 @@ class Trainer:
         vectors = self._table.take(used, 0)
         for factor in reversed(compact):
             vectors = factor @ vectors
-        of_layers, of_rows = grad(lambda both: loss(*both))((self._layers, vectors))
+        of_layers, of_rows = grad(lambda both: loss(dict(both[0].items()), both[1]))((self._layers, vectors))
         for factor in compact:
             of_rows = factor.T @ of_rows
         self._row_power[used] += np.einsum("ij,ij->i", of_rows, of_rows) / of_rows.shape[1]

@@ -28,8 +28,8 @@ from dialog_module.units.wording import Wording
 WIDTH, HIDDEN, STATE = 64, 192, 96
 HISTORY_LIMIT = 2.0
 RATE, ROW_RATE = 0.003, 0.25
-MOMENTS = 10  # how many units of each dialogue a step learns from
-MIN_LANES, MAX_LANES = 4, 48
+MIN_BATCH, MAX_BATCH = 40, 480  # units
+MIN_MOMENTS, MAX_MOMENTS, LANES = 2, 10, 24  # a batch has so many units of each of about so many dialogues
 MIN_STEPS, USUAL_STEPS = 15, 40  # in a round; otherwise a round is one pass over the corpus
 DROP_POOLED, DROP_HIDDEN, DROP_STATE, HIDE_WORD = 0.1, 0.2, 0.1, 0.1
 NEXT_WEIGHT, WORDS_WEIGHT, PARTIAL_WEIGHT, TURN_WEIGHT = 0.5, 0.3, 0.3, 0.3
@@ -89,10 +89,12 @@ class Learner:
         layers, pace = _emphasised(layers, 1 / EMPHASIS) | self._words.layers, ADAPTING if start else 1
         self._trainer = Trainer(self._words.table, layers, RATE * pace, ROW_RATE * pace, anchored=bool(start))
         self.units = sum(map(len, sequences))
-        lanes = min(max(self.units // (MOMENTS * USUAL_STEPS), MIN_LANES), MAX_LANES)
-        self._steps = max(MIN_STEPS, min(USUAL_STEPS, self.units // 4), self.units // (MOMENTS * lanes))
+        batch = min(max(self.units // USUAL_STEPS, MIN_BATCH), MAX_BATCH)
+        moments = min(MIN_MOMENTS + batch // LANES, MAX_MOMENTS, max(map(len, sequences)) + 1)
+        lanes = batch // moments
+        self._steps = max(MIN_STEPS, min(USUAL_STEPS, self.units // 4), self.units // (moments * lanes))
         augmenter = Augmenter(sequences, labels, wording, self._random)
-        self._time_major = [augmenter.lane() for _ in range(lanes)] * MOMENTS
+        self._time_major = [augmenter.lane() for _ in range(lanes)] * moments
         self._state: Floats = np.zeros((lanes, STATE), np.float32)
 
     def round(self, regularisation: Regularisation) -> NetworkWeights:
