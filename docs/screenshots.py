@@ -92,11 +92,11 @@ async def main(folder: Path) -> None:
             async with Client(node.inbox.endpoint, node.outbox.endpoint) as client:
                 await speak(client)
             browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = await browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.5)
-            for name, address, text in [
-                ("monitor", f"session={SHOWN}", UNFINISHED),
-                ("monitor-sessions", "view=table&sort=resets", "Save as CSV"),
+            for name, height, address, text in [
+                ("monitor", 800, f"session={SHOWN}", UNFINISHED),
+                ("monitor-sessions", 490, "view=table&sort=resets", "Save as CSV"),
             ]:
+                page = await browser.new_page(viewport={"width": 1280, "height": height})
                 await page.goto(f"{url}#{address}")
                 await expect(page.locator("main")).to_contain_text(text)
                 await page.screenshot(path=folder / f"{name}.png")

@@ -215,11 +215,14 @@ async def test_a_partial_says_what_may_follow_and_each_matter_keeps_its_values(s
         feed(node, [*agreement("call"), Speech("call", "a", "see you", final=False)])
         monitor = Monitor.of(Recording(tmp_path))
     matters = [Matter({"date": "2026-03-03/2026-03-05"}, "hotel", booked=True), Matter({"time": "../09:00"}, "flight")]
+    matters[1].agreed["duration"] = "PT1H30M"
     monitor.history.snapshot = lambda *_: Snapshot(matters=matters)
     await page.goto(await show(monitor) + "#session=call")
     await expect(page.locator(".partial .analysis")).to_contain_text(re.compile(r"then [a-z-]+$"))
     await expect(page.locator(".agreed h4")).to_have_text(["hotel booked", "flight"])
-    await expect(page.locator(".agreed dd")).to_have_text(["2026-03-03 to 2026-03-05", "until 09:00"])
+    await expect(page.locator(".agreed dd")).to_have_text(
+        ["2026-03-03 to 2026-03-05", "until 09:00", "1 hour 30 minutes"]
+    )
 
 
 async def test_other_analyses_show_without_pointing(show, page, tmp_path):

@@ -7,6 +7,7 @@ const NUMBER = new Intl.NumberFormat("en");
 const TIME = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" });
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const INTERVAL = /^(\.\.|[\dT-]+[-:][\dT:-]{2,})\/(\.\.|[\dT-]+[-:][\dT:-]{2,})$/;
+const DURATION = /^P(?=T?\d)(?:(?<year>\d+)Y)?(?:(?<month>\d+)M)?(?:(?<day>\d+)D)?(?:T(?:(?<hour>\d+)H)?(?:(?<minute>\d+)M)?(?:(?<second>\d+)S)?)?$/;
 
 export const number = (value) => NUMBER.format(value);
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -24,8 +25,10 @@ export function clock(seconds, wallClock) {
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(rest)}`;
 }
 
-/** A normal value, with an ISO 8601 interval put in words. */
+/** A normal value, with an ISO 8601 duration or interval put in words. */
 export function readable(normal) {
+  const lengths = Object.entries(DURATION.exec(normal)?.groups ?? {}).filter(([, length]) => length);
+  if (lengths.length > 0) return lengths.map(([unit, length]) => count(Number(length), unit)).join(" ");
   const [, from, to] = INTERVAL.exec(normal) ?? [];
   return !from ? normal : from === ".." ? `until ${to}` : to === ".." ? `from ${from}` : `${from} to ${to}`;
 }

@@ -80,14 +80,15 @@ function analysis({ act, concept, confidence }, graph) {
 /** Only the moment's unit says this much. */
 function explained({ act, concept, alternatives }, graph) {
   const others = alternatives.filter((other) => (other.act !== act || other.concept !== concept) && other.p >= 0.005);
+  const named = (other) => (other.act === act ? `concept ${other.concept || "none"}` : other.concept ? `${other.act} (${other.concept})` : other.act);
   return [
     meaning(act, graph) && h("p.note.meaning", meaning(act, graph)),
-    others.length > 0 && h("p.analysis.others", `Or: ${others.map((other) => [other.act, other.concept, percent(other.p)].filter(Boolean).join(" ")).join(", ")}`),
+    others.length > 0 && h("p.analysis.others", `Or: ${others.map((other) => `${named(other)} ${percent(other.p)}`).join(", ")}`),
   ];
 }
 
 function guess({ act, confidence, complete, next = [] }) {
-  return [h("span", `${act}? ${percent(confidence)}`), complete != null && h("span", `${percent(complete)} finished`), next.length > 0 && h("span", `then ${next[0].act}`)];
+  return [`${act}? ${percent(confidence)}`, complete != null && `${percent(complete)} finished`, next.length > 0 && `then ${next[0].act}`].filter(Boolean).join(" · ");
 }
 
 function verdict({ flow, uncertain }) {
