@@ -154,7 +154,8 @@ async def test_a_node_runs_with_its_standard_output_closed(spawn, free_endpoint)
 @pytest.mark.parametrize("module", ["msgspec", "dialog_module.cli.options", "numpy"])
 def test_ctrl_c_while_the_command_is_still_importing_prints_nothing(module, free_endpoint):
     interrupt = f"lambda event, details: event == 'import' and details[0] == {module!r} and signal.raise_signal(2)"
-    code = f"import runpy, signal, sys; sys.addaudithook({interrupt}); runpy.run_path('run_node.py', None, '__main__')"
+    code = "import runpy, signal, sys; signal.signal(2, signal.default_int_handler)\n"  # a background job ignores it
+    code += f"sys.addaudithook({interrupt}); runpy.run_path('run_node.py', None, '__main__')"
     line = [sys.executable, "-c", code, *SCHEDULING, "--input", free_endpoint(), "--output", free_endpoint()]
     done = subprocess.run(line, capture_output=True, cwd=SAMPLE.parents[2], timeout=60)
     assert (done.stderr, done.returncode in (130, -signal.SIGINT)) == (b"", True)
