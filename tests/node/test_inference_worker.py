@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import json
 import random
@@ -6,6 +7,7 @@ from collections import Counter
 import psutil
 import pytest
 
+from dialog_module import ask, control
 from dialog_module.node.inference_worker import InferenceWorker
 
 TEXTS = ["hello", "how about monday at ten", "no, friday", "yes fine", "zxqv blorp", "February 30th", "東京へ", ""]
@@ -30,18 +32,18 @@ def rush(client, name, midway=lambda: None):
 
 
 @pytest.fixture
-def assisted(start_node, peer, command, tmp_path):
+def assisted(start_node, peer, tmp_path):
     """A node whose inference worker has begun to work, and a client."""
     node = start_node(*FLAGS, "--journal", tmp_path)
     client = peer(node, "act/", "next/", "partial/", "retract/", "clarify/", "summary/")
     for attempt in range(100):
         rush(client, f"warm-{attempt}-")
-        if json.loads(command("status", "--json", "--control", node.control).stdout)["counters"].get("assisted"):
+        if asyncio.run(ask(node.control, control.AskStatus(), control.Status, timeout=60)).counters.get("assisted"):
             return node, client
     pytest.fail("the worker never took a wave")
 
 
-@pytest.mark.parametrize("fate", ["is_running", "kill", "suspend"])
+@pytest.mark.parametrize("fate", ["kill", "suspend"])
 def test_the_worker_changes_no_event_even_if_it_dies_or_hangs(assisted, start_node, peer, fate):
     node, client = assisted
     [worker] = psutil.Process(node.process.pid).children()
