@@ -1,4 +1,6 @@
-"""Finds the words that tell the memory which half of the day is meant, or which of several offers."""
+"""Finds the words that tell the memory what a day or time is there for, or which of several offers is meant."""
+
+from itertools import pairwise
 
 from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.times import PLACES
@@ -22,6 +24,13 @@ def hours_in(tokens: list[Token], mentions: list[TokenSpan], refused: set[int]) 
     return found.pop() if len(found) == 1 else ""
 
 
+def about_opening(tokens: list[Token]) -> bool:
+    """ "Open until ten" is about opening hours, and "a table open at ten" is not."""
+    return any("opening" in token.roles for token in tokens) or any(
+        "open" in before.roles and token.is_any("until", "to", "from") for before, token in pairwise(tokens)
+    )
+
+
 def choice_in(tokens: list[Token]) -> tuple[str, int]:
     """The choice and its token's place. That is -1 unless a word such as "one" follows, which rules out a date."""
     for at, token in enumerate(tokens):
@@ -30,8 +39,6 @@ def choice_in(tokens: list[Token]) -> tuple[str, int]:
             following = tokens[at + 1].roles if at + 1 < len(tokens) else frozenset()
             if "option" in following:
                 return str(choice), at
-            if "definite" in token.roles and following.isdisjoint(
-                ("of", "and", "to", "month", "weekday", "unit", "weekend")
-            ):
+            if "definite" in token.roles and following.isdisjoint(_AFTER_DATES):
                 return str(choice), -1
     return "", -1

@@ -10,9 +10,9 @@ from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import Literal
 
-from dialog_module.arguments.cues import choice_in, hours_in
+from dialog_module.arguments.cues import about_opening, choice_in, hours_in
 from dialog_module.arguments.mentions import Names, TokenSpan, settle
-from dialog_module.arguments.negation import mark_negation, refuse_all
+from dialog_module.arguments.negation import is_correction, mark_negation, refuse_all
 from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.tokens import Token, lexicon
 from dialog_module.arguments.normal.values import Setting, is_readable, parse
@@ -85,15 +85,17 @@ class Mender:
             refused = mark_negation(tokens, mentions, stance == "offers")
         if mentions and (broken_off or len(mentions) > 1 or "repair" in roles):
             mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), broken_off)
-        if stance == "refuses" and not any(mention.negated for mention in mentions):
+        corrects = stance == "refuses" and is_correction(tokens, mentions)
+        if stance == "refuses" and not corrects and not any(mention.negated for mention in mentions):
             refused = refuse_all(tokens, mentions)
         arguments = [self._argument(text, tokens, mention, fillers) for mention in mentions]
         taken_back = [argument for argument, mention in zip(arguments, mentions, strict=True) if mention.taken_back]
         cues = Cues(
             "" if roles.isdisjoint(("occasion", "part", "day_part")) else hours_in(tokens, mentions, refused),
-            "" if choice and chosen_at < 0 and any(mention.kind == "date" for mention in mentions) else choice,
-            not roles.isdisjoint(("change", "repair")),
+            "" if chosen_at < 0 and any(m.kind == "date" and m.stop - m.first > 1 for m in mentions) else choice,
+            corrects or not roles.isdisjoint(("change", "repair")),
             tuple(taken_back[-MAX_TAKEN_BACK:]),
+            not roles.isdisjoint(("open", "opening")) and about_opening(tokens),
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
         standing += [argument for argument in tagged if argument.span is None]
@@ -126,7 +128,8 @@ class Mender:
     def _argument(self, text: str, tokens: list[Token], mention: TokenSpan, fillers: frozenset[str]) -> Argument:
         """A span has no filler at its edge, and the article only if it is a date's or the tagger took it."""
         first, last = tokens[mention.first], tokens[mention.stop - 1]
-        start, end = first.lead if mention.kind == "date" else first.start, last.end
+        start = whole_start = first.lead if mention.kind == "date" else first.start
+        end = last.end
         normal = None
         if mention.unit_follows:
             whole = parse(mention.kind, text[start:end], None, Setting(self._languages))
@@ -140,10 +143,10 @@ class Mender:
                 end = tagged_end
             if (
                 mention.kind != "text"
-                and start > first.start
-                and self._cuts(mention.kind, text, first.start, start, end)
+                and start > whole_start
+                and self._cuts(mention.kind, text, whole_start, start, end)
             ):
-                start = first.start
+                start = whole_start
         if text[end - 2 : end + 1].lower() == ".m.":
             end += 1
         return Argument(mention.name, text[start:end], (start, end), normal, mention.negated)

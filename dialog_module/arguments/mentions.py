@@ -19,7 +19,7 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "date": frozenset(("weekday", "from_today", "month", "which", "which_after", "ago", "days", "weeks", "slash")),
     "price": frozenset(("currency",)),
     "duration": frozenset(("unit",)),
-    "count": frozenset(("people", "party")),
+    "count": frozenset(("people", "party", "speaker_and")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
 _TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(

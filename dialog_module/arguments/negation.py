@@ -19,6 +19,14 @@ def refuse_all(tokens: list[Token], mentions: list[TokenSpan]) -> set[int]:
     return set(range(len(tokens)))
 
 
+def is_correction(tokens: list[Token], mentions: list[TokenSpan]) -> bool:
+    """Whether a unit is only a no and the right value, as "uh no, at eleven" is."""
+    if not mentions or not tokens[0].is_any("hesitation", "repair"):
+        return False
+    inside = {at for mention in mentions for at in range(mention.first, mention.stop)}
+    return all_are([t for at, t in enumerate(tokens) if at not in inside], "hesitation", "repair", "or", *_SMALL)
+
+
 def mark_negation(tokens: list[Token], mentions: list[TokenSpan], offering: bool) -> set[int]:
     """Also returns the places of the tokens in the clauses that refuse something.
 

@@ -10,8 +10,8 @@ from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
 MAX_VALUE = 60
-_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair")
-_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction")
+_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", "open", "opening")
+_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction", "others")
 _AFTER_NUMBERS = ("meridiem", "oclock", "fraction", "unit", "currency", "people", "members")
 _SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about")
 _JOINING = (

@@ -26,7 +26,12 @@ def state(memory: Memory, speaker: str, said: Offer) -> None:
 
 
 def read_back(memory: Memory, speaker: str, said: Offer) -> None:
-    """A yes to a read-back agrees to it. The echo of a day alone only checks the hearing."""
+    """A yes to a read-back agrees to it. The echo of a day alone only checks the hearing.
+
+    What is read back of a booking just made belongs to it.
+    """
+    if memory.booked and memory.recent and speaker == memory.closer:
+        book(memory, speaker, {name: values for name, values in said.items() if name not in memory.current})
     propose(memory, speaker, said)
     if sum(values[0].kind != "text" for values in said.values()) > 1:
         checked = {name: values for name, values in memory.table.items() if name in said}

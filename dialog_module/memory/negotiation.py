@@ -46,7 +46,7 @@ def accept(memory: Memory, speaker: str, changed: Offer) -> None:
     offered = {
         name: value
         for name, value in single.items()
-        if (value.echoed and value.kind == "time" if value.wish else theirs or value.speaker != speaker or value.echoed)
+        if (_is_echoed_time(value) if value.wish else theirs or value.speaker != speaker or value.echoed)
     }
     checked = memory.proposer != speaker and memory.question == "check"
     if checked:
@@ -115,6 +115,8 @@ def exclude(memory: Memory, said: Offer) -> bool:
         if any(name in standing and not among(values, standing[name]) for name, values in days.items()):
             return any(_earlier(memory, name, values) for name, values in days.items())
         said = {name: values for name, values in said.items() if name not in days}
+        if not has(standing, "date"):
+            _spare(memory, days)
     known = False
     for name, values in said.items():
         offered, agreed = (
@@ -147,6 +149,10 @@ def pick(memory: Memory, speaker: str, choice: str) -> Offer:
         place = int(choice) - 1 if choice.isdecimal() else -(choice in ("last", "latest"))
         return {name: (options[place],)} if place < len(options) else {}
     return {}
+
+
+def _is_echoed_time(value: Mention) -> bool:
+    return value.echoed and value.kind == "time" and value.form != "interval"
 
 
 def _options(memory: Memory, name: str) -> list[Mention]:

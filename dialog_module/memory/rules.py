@@ -28,6 +28,8 @@ class Contribution(Struct, gc=False):
 
 def play(memory: Memory, heard: Contribution) -> None:
     moves, speaker = heard.moves, heard.speaker
+    if heard.said and _tells_opening_hours(memory, heard):
+        heard.said = {name: values for name, values in heard.said.items() if values[0].kind not in WHEN}
     if not moves.isdisjoint(("affirm", "negate")):
         heard.moves = moves = moves | _answer(memory, heard)
     if memory.objector == speaker and speaker and "accept" in moves and memory.earlier:
@@ -43,10 +45,15 @@ def play(memory: Memory, heard: Contribution) -> None:
     _follow_questions(memory, heard)
 
 
+def _tells_opening_hours(memory: Memory, heard: Contribution) -> bool:
+    asked = memory.question == "opening" and memory.asker != heard.speaker and heard.moves == {"state"}
+    return asked or (heard.cues.opening and "book" not in heard.moves)
+
+
 def _answer(memory: Memory, heard: Contribution) -> set[Move]:
     """A yes or a no answers the question that was asked last, which may have nothing to do with the proposal."""
     question = memory.question if memory.asker != heard.speaker or not heard.speaker else ""
-    if question == "other" and not heard.said:
+    if question in ("opening", "other") and not heard.said:
         return set()
     if "affirm" in heard.moves:
         return {"accept"}
@@ -64,15 +71,42 @@ def _respond(memory: Memory, heard: Contribution) -> None:
     else:
         if heard.ruled_out:
             negotiation.exclude(memory, heard.ruled_out)
-        picked = negotiation.pick(memory, speaker, heard.cues.choice) if heard.cues.choice else {}
+        picked = _picked(memory, heard) if heard.cues.choice else {}
         if "accept" in moves:
             _agree(memory, heard, picked)
         elif "close" in moves:
             _close(memory, heard)
-        elif picked and not moves.isdisjoint(PUTS_FORWARD) and "ask" not in moves:
-            heard.said = picked | said
+        elif not moves.isdisjoint(PUTS_FORWARD) and "ask" not in moves and (picked or said):
+            _choose(memory, heard, picked)
         elif memory.recent and _moves_on(memory, heard):
             memory.recent = ()
+
+
+def _picked(memory: Memory, heard: Contribution) -> Offer:
+    """ "The first" picks an offer, unless it is a day that was offered or is being proposed."""
+    days = {name: values for name, values in heard.said.items() if values[0].kind == "date"}
+    ordinals = days if heard.cues.choice.isdecimal() else {}
+    ordinals = {name: values for name, values in ordinals.items() if values[0].key[-2:] == heard.cues.choice.zfill(2)}
+    if ordinals and ("accept" not in heard.moves or any(among(v, memory.table.get(n, ())) for n, v in days.items())):
+        return {}
+    if picked := negotiation.pick(memory, heard.speaker, heard.cues.choice):
+        heard.said = {name: values for name, values in heard.said.items() if name not in ordinals}
+    return picked
+
+
+def _choose(memory: Memory, heard: Contribution, picked: Offer) -> None:
+    """Who names one of the days or times that another speaker has offered, and nothing new, takes it."""
+    said = heard.said = picked | heard.said
+    offered = {name: memory.table.get(name, ()) for name in said}
+    chooses = any(
+        len(held) > 1 and held[0].kind in WHEN and held[0].speaker != heard.speaker and not held[0].wish
+        for held in offered.values()
+    )
+    if chooses and all(len(values) == 1 and among(values, offered[name]) for name, values in said.items()):
+        negotiation.accept_named(memory, heard.speaker, said)
+        heard.said = {}
+    elif memory.recent and not picked and _moves_on(memory, heard):
+        memory.recent = ()
 
 
 def _moves_on(memory: Memory, heard: Contribution) -> bool:
@@ -168,7 +202,7 @@ def _follow_questions(memory: Memory, heard: Contribution) -> None:
         memory.question, memory.asker = "check", speaker
     elif "ask" in moves:
         about_offer = memory.table and memory.proposer == speaker and not memory.answered
-        memory.question, memory.asker = "" if about_offer else "other", speaker
+        memory.question, memory.asker = "opening" if heard.cues.opening else "" if about_offer else "other", speaker
     elif moves == {"accept"} and heard.said and memory.client is None:
         memory.question, memory.asker = "summary", speaker
     elif "aside" not in moves and (speaker != memory.asker or "propose" in moves):

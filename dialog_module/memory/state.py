@@ -14,6 +14,8 @@ from dialog_module.arguments.normal.meaning import compatible
 MAX_NAMES = 64
 MAX_OFFERS = 6
 
+Question = Literal["", "check", "summary", "opening", "other"]
+
 
 class Mention(Struct, frozen=True, gc=False, array_like=True):
     """A value that someone named. `shown` is its normal value, else as spoken; `key` and `form` are its meaning's.
@@ -63,9 +65,7 @@ class Memory(Struct, gc=False, array_like=True):
     topic: str = ""
     booked: bool = False
     client: str | None = None  # the speaker who wants something of the others
-    question: Literal["", "check", "summary", "other"] = (
-        ""  # what `asker` wants a yes or no to, if not the open proposal
-    )
+    question: Question = ""  # what `asker` wants an answer to, if not the open proposal
     asker: str = ""
     answered: bool = False  # someone else has spoken since the proposal
     cancelling: bool = False  # what is done next is a cancellation, and no booking

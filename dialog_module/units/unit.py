@@ -38,12 +38,14 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
+    `opening` says that the unit is about a place's opening hours.
     """
 
     hours: str = ""
     choice: str = ""
     change: bool = False
     taken_back: tuple[Argument, ...] = ()
+    opening: bool = False
 
 
 NO_CUES = Cues()

@@ -17,7 +17,7 @@ MENDED = {
     "from [date the 3rd] to [end_date the 5th of may]": "date=the 3rd; end_date=the 5th of may",
     "[date march] uh [date third]": "date=march uh third",
     "[date monday or tuesday]": "date=monday; date=tuesday",
-    "on the twenty [date first]": "date=twenty first",
+    "on the twenty [date first]": "date=the twenty first",
     "[date tomorrow] week": "date=tomorrow week",
     # what stays apart, or as it is
     "[duration two nights] from [date monday]": "duration=two nights; date=monday",

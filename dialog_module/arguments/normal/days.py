@@ -178,9 +178,11 @@ def _shifted(fields: Fields, calendar: Calendar) -> date | None:
 
 def _origin(fields: Fields, calendar: Calendar) -> date | None:
     today = calendar.today
-    if "in" in fields and fields["base"].keys() == {"weekday"}:  # once this week's has passed, people differ
-        ahead = fields["base"]["weekday"] - today.weekday() if today else -1
-        return today + timedelta(ahead) if today and ahead >= 0 else None
+    if "in" in fields and fields["base"].keys() == {"weekday"}:
+        ahead = fields["base"]["weekday"] - today.weekday() if today else 0
+        one_week = length(fields["length"]) in ((0, 7 * DAY_SECONDS), (0, 8 * DAY_SECONDS))
+        sure = ahead >= 0 or one_week  # once this week's has passed, people differ over "Montag in zwei Wochen"
+        return today + timedelta(ahead % 7) if today and sure else None
     if "base" in fields:
         return place(fields["base"], calendar)
     if "direction" in fields or "next" in fields:

@@ -30,7 +30,9 @@ _AMOUNTS = {
         | vague:number two_digits currency | vague:currency DECIMAL to/dash DECIMAL | vague:number cents""",
     "HEADS": "number:number/a members",
     "FIND_COUNT": """:number :people | :party :number !number/colon/meridiem/oclock/unit
-        | HEADS and? more:HEADS | HEADS and? more:HEADS and? most:HEADS""",
+        | HEADS and? more:HEADS | HEADS and? more:HEADS and? most:HEADS | SPEAKER more:OTHERS""",
+    "SPEAKER": "number:speaker_and",
+    "OTHERS": "number:number/a whole? others/people | number:number/a others people/others",
     "READ_COUNT": """WHOLE | thousands:number number:three_digits | FIND_COUNT | number:group | :party? WHOLE people
         | number:number/a other? other/people | vague:limit/vague number? people? | vague:RANGE_START number people?""",
 }
