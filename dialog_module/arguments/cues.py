@@ -5,6 +5,7 @@ from itertools import pairwise
 from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.times import PLACES
 from dialog_module.arguments.normal.tokens import Token
+from dialog_module.units.unit import Remark
 
 MAX_CHOICE = 6
 _AFTER_DATES = ("of", "and", "to", "month", "weekday", "unit", "weekend")
@@ -24,11 +25,12 @@ def hours_in(tokens: list[Token], mentions: list[TokenSpan], refused: set[int]) 
     return found.pop() if len(found) == 1 else ""
 
 
-def about_opening(tokens: list[Token]) -> bool:
+def remark_in(tokens: list[Token], roles: frozenset[str]) -> Remark:
     """ "Open until ten" is about opening hours, and "a table open at ten" is not."""
-    return any("opening" in token.roles for token in tokens) or any(
-        "open" in before.roles and token.is_any("until", "to", "from") for before, token in pairwise(tokens)
-    )
+    after_open = [token for before, token in pairwise(tokens) if "open" in before.roles] if "open" in roles else []
+    if "opening" in roles or any(token.is_any("to", "from") for token in after_open):
+        return "opening"
+    return "parting" if "parting" in roles else ""
 
 
 def choice_in(tokens: list[Token]) -> tuple[str, int]:

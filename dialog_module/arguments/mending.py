@@ -10,13 +10,22 @@ from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import Literal
 
-from dialog_module.arguments.cues import about_opening, choice_in, hours_in
+from msgspec.structs import replace
+
+from dialog_module.arguments.cues import choice_in, hours_in, remark_in
 from dialog_module.arguments.mentions import Names, TokenSpan, settle
 from dialog_module.arguments.negation import is_correction, mark_negation, refuse_all
-from dialog_module.arguments.normal.meaning import Kind
+from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import Token, lexicon
 from dialog_module.arguments.normal.values import Setting, is_readable, parse
-from dialog_module.arguments.repairs import mark_repairs, opens_repair, without_markers
+from dialog_module.arguments.repairs import (
+    Sequel,
+    mark_repairs,
+    opens_correction,
+    opens_repair,
+    without_echoes,
+    without_markers,
+)
 from dialog_module.arguments.screening import Screen
 from dialog_module.languages import language
 from dialog_module.protocol import limits
@@ -30,6 +39,7 @@ Mended = tuple[tuple[Argument, ...], Cues]
 
 CACHED_CHARACTERS = 200
 MAX_TAKEN_BACK = 3
+MIN_REMARK = 4  # words beside the value
 _PROPOSING = ("offers", "states")
 _START, _END = attrgetter("start"), attrgetter("end")
 
@@ -47,6 +57,7 @@ class Mender:
         self._kinds = kinds
         self._names = Names(kinds, ends)
         self._languages = languages if kinds else ()
+        self._wishes = frozenset().union(*[language(code).wishes for code in self._languages])
         self._stance = stance
         self._declared = {tuple(words(phrase)) for phrase in declared}
         self._cached = lru_cache(maxsize=1 << 12)(self.mend_fully)
@@ -55,11 +66,23 @@ class Mender:
         if not self._languages:
             return tagged, NO_CUES
         text, stance = unit.text, self._stance(act)
-        broken_off = bool(tagged and unit.following) and self._is_repair(unit.following)
-        sure = not tagged or not (broken_off or stance == "refuses")
+        sequel = self._sequel(unit.following, tagged[-1].name) if tagged and unit.following else ""
+        sure = not tagged or not (sequel or stance == "refuses")
         if sure and self._screen.passes(text, unit.words, tagged, stance in _PROPOSING):
-            return tagged, NO_CUES
-        return (self._cached if len(text) <= CACHED_CHARACTERS else self.mend_fully)(text, stance, tagged, broken_off)
+            arguments, cues = tagged, NO_CUES
+        else:
+            mend = self._cached if len(text) <= CACHED_CHARACTERS else self.mend_fully
+            arguments, cues = mend(text, stance, tagged, sequel)
+        if arguments and stance == "states" and self._is_in_passing(unit.words, arguments, cues):
+            return arguments, replace(cues, remark="passing")
+        return arguments, cues
+
+    def _is_in_passing(self, said: list[str], arguments: tuple[Argument, ...], cues: Cues) -> bool:
+        """Whether a sentence names one day or time and wants nothing, as "I hurt my foot today" does."""
+        if len(arguments) > 1 or self._kinds.get(arguments[0].name) not in WHEN or cues.remark or cues.change:
+            return False
+        wants = not self._wishes or not self._wishes.isdisjoint(said)
+        return not wants and len(said) - len(words(arguments[0].value)) >= MIN_REMARK
 
     @cached_property
     def _screen(self) -> Screen:
@@ -67,13 +90,17 @@ class Mender:
 
     def _is_whole(self, name: str, value: str) -> bool:
         alone = (Argument(name, value, (0, len(value))),)
-        return self.mend_fully(value, "other", alone, False) == (alone, NO_CUES)
+        return self.mend_fully(value, "other", alone, "") == (alone, NO_CUES)
 
-    def _is_repair(self, following: str) -> bool:
-        return self._screen.repairs.may_be_in(words(following)[:5]) and opens_repair(self._tokens(following)[1])
+    def _sequel(self, following: str, name: str) -> Sequel:
+        if not self._screen.repairs.may_be_in(words(following)[:4]):
+            return ""
+        tokens = self._tokens(following)[1]
+        if opens_correction(tokens, self._kinds.get(name, "text")):
+            return "correction"
+        return "repair" if opens_repair(tokens) else ""
 
-    def mend_fully(self, text: str, stance: Stance, tagged: tuple[Argument, ...], broken_off: bool) -> Mended:
-        """A unit is `broken_off` if the next one starts by taking something back."""
+    def mend_fully(self, text: str, stance: Stance, tagged: tuple[Argument, ...], sequel: Sequel) -> Mended:
         code, tokens = self._tokens(text)
         fillers = language(code).fillers
         roles = frozenset().union(*[token.roles for token in tokens])
@@ -81,10 +108,10 @@ class Mender:
         mentions = settle(tokens, self._mentions(tokens, tagged, chosen_at), self._names, stance in _PROPOSING)
         refused: set[int] = set()
         if not roles.isdisjoint(("not", "refusal", "engaged", "repair")):
-            mentions = without_markers(tokens, mentions)
+            mentions = without_echoes(text, tokens, without_markers(tokens, mentions))
             refused = mark_negation(tokens, mentions, stance == "offers")
-        if mentions and (broken_off or len(mentions) > 1 or "repair" in roles):
-            mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), broken_off)
+        if mentions and (sequel or len(mentions) > 1 or "repair" in roles):
+            mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), sequel)
         corrects = stance == "refuses" and is_correction(tokens, mentions)
         if stance == "refuses" and not corrects and not any(mention.negated for mention in mentions):
             refused = refuse_all(tokens, mentions)
@@ -95,7 +122,7 @@ class Mender:
             "" if chosen_at < 0 and any(m.kind == "date" and m.stop - m.first > 1 for m in mentions) else choice,
             corrects or not roles.isdisjoint(("change", "repair")),
             tuple(taken_back[-MAX_TAKEN_BACK:]),
-            not roles.isdisjoint(("open", "opening")) and about_opening(tokens),
+            remark_in(tokens, roles),
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
         standing += [argument for argument in tagged if argument.span is None]

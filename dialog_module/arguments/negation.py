@@ -64,13 +64,14 @@ def _is_near(tokens: list[Token], at: int, mention: TokenSpan, inside: set[int])
 
 
 def _clauses(tokens: list[Token], inside: set[int]) -> list[range]:
-    """A comma parts clauses too, but not inside a value or between two."""
+    """A comma parts clauses too, as does "and" after a value, but not inside a value or between two."""
     starts = [
         at
         for at, token in enumerate(tokens)
         if at == 0
         or (at not in inside and token.is_any("clause", "repair"))
         or (at not in inside and at + 1 in inside and "question" in token.roles)
+        or ("and" in token.roles and at - 1 in inside and inside.isdisjoint(range(at, at + 3)))
         or (token.paused and not (at in inside and at - 1 in inside))
     ]
     return [range(first, stop) for first, stop in pairwise([*starts, len(tokens)])]

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from itertools import dropwhile, pairwise
+from typing import Literal
 
 from msgspec.structs import replace
 
 from dialog_module.arguments.mentions import TokenSpan
+from dialog_module.arguments.normal.meaning import Kind
 from dialog_module.arguments.normal.tokens import Token, all_are
 from dialog_module.arguments.normal.values import is_readable
+
+# How the next unit starts: by taking something back, or with a no and a value of the kind last named.
+Sequel = Literal["", "repair", "correction"]
 
 MAX_REPAIR = 8  # tokens between a value and the one that corrects it
 MAX_CORRECTION = 3
@@ -20,6 +25,32 @@ def opens_repair(tokens: list[Token]) -> bool:
     if not rest or "repair" not in rest[0].roles or "change" in rest[0].roles:
         return False
     return "weak" not in rest[0].roles or len(rest) <= 1 + MAX_CORRECTION
+
+
+def opens_correction(tokens: list[Token], kind: Kind) -> bool:
+    """Whether these words start with a no and another value of this kind: "no, on Saturday"."""
+    rest = list(dropwhile(lambda token: token.is_any("hesitation", "or"), tokens))
+    hesitant = len(rest) < len(tokens) and any("hesitation" in token.roles for token in tokens[:2])
+    if kind == "text" or not hesitant or any("refusal" in token.roles for token in rest):
+        return False
+    return any(is_readable(kind, rest[:stop]) for stop in range(1, MAX_CORRECTION + 1))
+
+
+def without_echoes(text: str, tokens: list[Token], mentions: list[TokenSpan]) -> list[TokenSpan]:
+    """In "to Leeds, no, not Leeds, York", the name that is said again is taken back, and the next one replaces it."""
+    said = [text[token.start : token.end].lower() for token in tokens]
+    parted = mentions[:1]
+    for before, mention in pairwise(mentions):
+        name = said[before.first : before.stop]
+        stop = mention.first + len(name)
+        echoed = before.kind == mention.kind == "text" and said[mention.first : min(stop, mention.stop)] == name
+        if echoed and "not" in tokens[mention.first - 1].roles:
+            before.taken_back = True
+            parted.append(replace(mention, name=before.name, stop=stop, span=None))
+            parted += [replace(mention, name=before.name, first=stop, span=None)] if stop < mention.stop else []
+        else:
+            parted.append(mention)
+    return parted
 
 
 def without_markers(tokens: list[Token], mentions: list[TokenSpan]) -> list[TokenSpan]:
@@ -37,7 +68,7 @@ def without_markers(tokens: list[Token], mentions: list[TokenSpan]) -> list[Toke
 
 
 def mark_repairs(
-    tokens: list[Token], mentions: list[TokenSpan], filler_between: Callable[[Token, Token], bool], broken_off: bool
+    tokens: list[Token], mentions: list[TokenSpan], filler_between: Callable[[Token, Token], bool], sequel: Sequel
 ) -> None:
     """A correction that the tagger missed is added to `mentions`."""
     _add_corrections(tokens, mentions)
@@ -61,7 +92,8 @@ def mark_repairs(
             mention.negated |= earlier.negated
     last, rest = mentions[-1], tokens[mentions[-1].stop :]
     alone = len(mentions) == 1 or mentions[-2].stop + 1 < last.first or mentions[-2].name == last.name
-    last.taken_back |= alone and (opens_repair(rest) or (broken_off and all_are(rest, *_HESITANT)))
+    broken_off = bool(sequel) and all_are(rest, *_HESITANT)
+    last.taken_back |= (alone and opens_repair(rest)) or (broken_off and (alone or sequel == "correction"))
 
 
 def _add_corrections(tokens: list[Token], mentions: list[TokenSpan]) -> None:

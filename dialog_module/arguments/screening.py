@@ -10,7 +10,7 @@ from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
 MAX_VALUE = 60
-_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", "open", "opening")
+_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", "open", "opening", "parting")
 _VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction", "others")
 _AFTER_NUMBERS = ("meridiem", "oclock", "fraction", "unit", "currency", "people", "members")
 _SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about")
@@ -46,7 +46,7 @@ class Screen:
         """`is_whole` says whether a name's value would stand if it were said alone."""
         self._kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
         self._is_whole = is_whole
-        self.repairs = Phrases(languages, ["repair"])
+        self.repairs = Phrases(languages, ("repair", "hesitation"))
         self._cues = Phrases(languages, _CUES)
         self._signals = Phrases(languages, (*_CUES, *_VALUES))
         self._small = Phrases(languages, _SMALL).words
@@ -55,6 +55,7 @@ class Screen:
         self._markers = Phrases(languages, ("not", "repair", "hesitation", "filler"))
         self._refusals = Phrases(languages, ("refusal", "commitment"))
         self._in = Phrases(languages, ["in"]).words
+        self._onward = Phrases(languages, ["onward"]).words
         self._joining = Phrases(languages, _JOINING).edges
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
@@ -97,6 +98,8 @@ class Screen:
         """Whether the words between two typed values may belong to either, or make one value of both."""
         said = words(gap)
         if after and self._kinds[after.name] == "duration" and said and said[-1] in self._in:  # "in two days" is a date
+            return True
+        if after is None and not self._onward.isdisjoint(said[:1]):
             return True
         if telling := [word for word in said if word not in self._small]:
             edges = ([telling[0]] if before else []) + ([telling[-1]] if after else [])

@@ -28,10 +28,14 @@ def state(memory: Memory, speaker: str, said: Offer) -> None:
 def read_back(memory: Memory, speaker: str, said: Offer) -> None:
     """A yes to a read-back agrees to it. The echo of a day alone only checks the hearing.
 
-    What is read back of a booking just made belongs to it.
+    What is read back of a booking just made belongs to it. Where the two differ, neither stands until there is a yes.
     """
     if memory.booked and memory.recent and speaker == memory.closer:
-        book(memory, speaker, {name: values for name, values in said.items() if name not in memory.current})
+        changed = [name for name in memory.current if name in said and not among(said[name], memory.agreed[name])]
+        take_back(memory, changed)
+        book(
+            memory, speaker, {name: values for name, values in said.items() if name not in (*memory.current, *changed)}
+        )
     propose(memory, speaker, said)
     if sum(values[0].kind != "text" for values in said.values()) > 1:
         checked = {name: values for name, values in memory.table.items() if name in said}

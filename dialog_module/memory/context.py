@@ -49,8 +49,8 @@ class ValueReader:
             mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, heard.number)
             offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
-        if heard.moves == _STATES and len(heard.said) == 1 and not heard.cues.change:
-            _doubt_today(memory, heard)
+        if heard.cues.remark == "passing" and heard.moves == _STATES and heard.said:
+            _doubt_remark(memory, heard)
         return tuple(filled)
 
     def _look_up_kind(self, name: str) -> Kind:
@@ -93,11 +93,15 @@ def _in_same_year(meaning: Meaning, dates: tuple[str, ...]) -> bool:
     return meaning.names_month and (meaning.anchor or "")[:4] == (dates or ("",))[0][:4] != ""
 
 
-def _doubt_today(memory: Memory, heard: Contribution) -> None:
-    """ "It's so hot today" replaces no day that was asked for. Which of the two is meant stays open."""
-    [(name, values)] = heard.said.items()
-    held = memory.table.get(name, ())
-    if values[0].key == str(heard.today) and memory.proposer is not None and not among(values, held):
+def _doubt_remark(memory: Memory, heard: Contribution) -> None:
+    """ "It's so hot today" replaces no day. After a client's remark on another day or time, either may be meant."""
+    name, values = next(iter(heard.said.items()))
+    held = memory.table.get(name) or (memory.agreed[name] if name in memory.current else ())
+    if not held or among(values, held):
+        return
+    if values[0].key == str(heard.today):
+        del heard.said[name]
+    elif heard.speaker == memory.client:
         heard.said[name] = (*held, *values)[-MAX_CHOICES:]
 
 

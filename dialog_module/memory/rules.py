@@ -47,7 +47,7 @@ def play(memory: Memory, heard: Contribution) -> None:
 
 def _tells_opening_hours(memory: Memory, heard: Contribution) -> bool:
     asked = memory.question == "opening" and memory.asker != heard.speaker and heard.moves == {"state"}
-    return asked or (heard.cues.opening and "book" not in heard.moves)
+    return asked or (heard.cues.remark == "opening" and "book" not in heard.moves)
 
 
 def _answer(memory: Memory, heard: Contribution) -> set[Move]:
@@ -130,6 +130,8 @@ def _agree(memory: Memory, heard: Contribution, picked: Offer) -> None:
 def _close(memory: Memory, heard: Contribution) -> None:
     """ "See you at four" agrees to a proposal that the other side has heard, and any goodbye to their summing-up."""
     theirs = memory.proposer not in (None, heard.speaker)
+    if heard.cues.remark == "parting" and not heard.said:
+        heard.said = {name: values for name, values in memory.table.items() if values[0].kind in WHEN}
     repeats = any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in heard.said.items())
     if repeats and (theirs or (memory.answered and memory.proposer is not None)):
         bookings.read_back(memory, "", heard.said)
@@ -202,7 +204,8 @@ def _follow_questions(memory: Memory, heard: Contribution) -> None:
         memory.question, memory.asker = "check", speaker
     elif "ask" in moves:
         about_offer = memory.table and memory.proposer == speaker and not memory.answered
-        memory.question, memory.asker = "opening" if heard.cues.opening else "" if about_offer else "other", speaker
+        memory.question = "opening" if heard.cues.remark == "opening" else "" if about_offer else "other"
+        memory.asker = speaker
     elif moves == {"accept"} and heard.said and memory.client is None:
         memory.question, memory.asker = "summary", speaker
     elif "aside" not in moves and (speaker != memory.asker or "propose" in moves):

@@ -69,7 +69,7 @@ def _analyse(model: Model, wave: Wave) -> list[Analysis]:
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
     analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     if model.certainty:
-        for row in model.certainty.doubts(found.pairs, each, [len(unit.words) for unit in units]):
+        for row in model.certainty.doubts(found.pairs, each, units):
             analyses[row].uncertain |= units[row].act is None and units[row].concept is None
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if unit.act is not None or unit.concept is not None:

@@ -1,5 +1,7 @@
 """A unit as the models get it, and as a session keeps it."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from dialog_module.protocol.events import Verdict
@@ -32,20 +34,23 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     following: str = ""
 
 
+Remark = Literal["", "opening", "passing", "parting"]
+
+
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """What a unit's words tell the memory, beside its arguments.
 
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
-    `opening` says that the unit is about a place's opening hours.
+    A `remark` tells opening hours, names a day or time in passing, or says "see you then".
     """
 
     hours: str = ""
     choice: str = ""
     change: bool = False
     taken_back: tuple[Argument, ...] = ()
-    opening: bool = False
+    remark: Remark = ""
 
 
 NO_CUES = Cues()

@@ -39,7 +39,7 @@ def test_german_has_its_own_spoken_forms():
 @pytest.mark.parametrize("code", CODES)
 def test_word_lists_hold_single_words_as_the_models_see_them(code):
     spoken = language(code)
-    listed = [*spoken.common, *spoken.negators, *spoken.fillers, *spoken.months, *spoken.days]
+    listed = [*spoken.common, *spoken.negators, *spoken.fillers, *spoken.wishes, *spoken.months, *spoken.days]
     assert [word for word in listed if words(word) != [word]] == []
     assert len(spoken.months) >= 11
 

@@ -14,6 +14,8 @@ from dialog_module.memory.tracker import Memory
 FRIDAY, MONDAY = "2027-01-15", "2027-01-18"
 ASK = "c inform-intent a table for [count two] on [date friday] at [time seven]"
 ASKED = {"count": "2", "date": FRIDAY, "time": "19:00"}
+TODAY = {"date": "2027-01-13"}
+SEARCH = "c inform-intent food [date tonight] / a offer [name noma]"
 OFFER = "c inform-intent a train on [date friday] / a offer there's one at [time 9 am]"
 OFFERED = {"date": FRIDAY, "time": "09:00"}
 CHOICE = "c inform-intent a train / a offer [time 3 pm] for [price $9] or [time 1 pm] for [price $20]"
@@ -32,7 +34,7 @@ CALLS = {
         f"{ASK} / a confirm [date friday] at [time 7] / c negate [date monday] / a confirm [date monday] / c affirm",
         ASKED | {"date": MONDAY},
     ),
-    "a search": ("c inform-intent food [date tonight] / a offer [name noma] / c select", {"name": "noma"}),
+    "a search": (f"{SEARCH} / c select", {"name": "noma"}),
     "a search with an echo": ("c inform-intent food [date tonight] / a confirm [date tonight] / c affirm", {}),
     "an offer taken": (f"{OFFER} / c acknowledge / a request does that work / c select", OFFERED),
     "an offer merely heard": (f"{OFFER} / c acknowledge / c goodbye", {}),
@@ -50,10 +52,35 @@ CALLS = {
         "c inform-intent a taxi on [date friday] after [time 6 pm] / a notify-success",
         {"date": FRIDAY},
     ),
-    "today in passing": (
-        f"{ASK} / c inform it's so hot [date today] / a notify-success",
+    "today in passing": (f"{ASK} / c inform it is so hot [date today] / a notify-success", ASKED),
+    "today as a wish": (f"{ASK} / c inform i would rather have it [date today] / a notify-success", ASKED | TODAY),
+    "another day in passing": (
+        f"{ASK} / c inform my sister gets married on [date monday] / a notify-success",
         {"count": "2", "time": "19:00"},
     ),
+    "opening hours": (f"{SEARCH} / a inform it is open until [time ten pm] / c select", {"name": "noma"}),
+    "opening hours asked for": (
+        f"{SEARCH} / c request when do they close / a inform [time midnight] / c select",
+        {"name": "noma"},
+    ),
+    "opening hours before a booking": (f"{ASK} / a inform they close at [time 11 pm] / a notify-success", ASKED),
+    "a table that is open": (f"{ASK} / a inform one is open at [time eight] / c select", ASKED | {"time": "20:00"}),
+    "a bound that is only echoed": (
+        "c inform-intent a film [time after 5 pm] / a confirm [time after 5 pm] / a offer [name rex] / c select",
+        {"name": "rex"},
+    ),
+    "see you then": (f"{ASK} / a acknowledge / a goodbye see you then", ASKED),
+    "a goodbye alone": (f"{ASK} / a acknowledge / a goodbye see you", {}),
+    "a booking summed up": (
+        "c inform-intent a table at [time 7 pm] / a notify-success / a confirm for [count two] on [date friday]",
+        ASKED,
+    ),
+    "a booking summed up otherwise": (
+        f"{ASK} / a notify-success / a confirm that's [time eight]",
+        {"count": "2", "date": FRIDAY},
+    ),
+    "an offer named": (f"{CHOICE} / c inform [time 1 pm]", {"time": "13:00", "price": "20 USD"}),
+    "an offer asked about": (f"{CHOICE} / c request is the [time 1 pm] direct", {}),
     "a failure": (f"{OFFER} / c select / a notify-failure / c acknowledge / a notify-success it's cancelled", {}),
     "a failure and another time": (
         f"{ASK} / a notify-failure [time seven] is full / a offer [time eight] / c select",
@@ -96,6 +123,26 @@ MEETINGS = {
     "an agreed time ruled out": (
         "b suggestion [date friday] at [time 3] / a accept / a reason the dentist at [time 3] / a suggestion [time 4]",
         {"date": FRIDAY, "time": "16:00"},
+    ),
+    "a bare correction": (
+        "a suggestion [date friday] at [time ten] / a reject uh no [time eleven]",
+        {"date": FRIDAY, "time": "11:00"},
+    ),
+    "a day on which one time is taken": (
+        "a reason i have a meeting on [date friday] at [time ten] / a suggestion [time eleven]",
+        {"date": FRIDAY, "time": "11:00"},
+    ),
+    "the first, tagged as a day": (
+        "a suggestion [date friday] or [date monday] / b accept i'll take [date the first]",
+        {"date": FRIDAY},
+    ),
+    "the second, as a day that was offered": (
+        "a suggestion [date february 2nd] or [date february 9th] / b accept [date the second]",
+        {"date": "2027-02-02"},
+    ),
+    "an article that the tagger left out": (
+        "a suggestion [date Freitag] / a suggestion nee den [date Freitag drauf]",
+        {"date": "2027-01-22"},
     ),
     "words that are no date": ("a suggestion [date friday] / a suggestion [date the week of 3 fairs]", {}),
 }

@@ -19,10 +19,15 @@ MENDED = {
     "[date monday or tuesday]": "date=monday; date=tuesday",
     "on the twenty [date first]": "date=the twenty first",
     "[date tomorrow] week": "date=tomorrow week",
+    "from [time 6 pm] on": "time=from 6 pm on",
+    "any time past [time 6 pm]": "time=past 6 pm",
+    "[duration a fortnight] [date tomorrow]": "date=a fortnight tomorrow",
+    "for me and [count three] friends": "count=me and three friends",
     # what stays apart, or as it is
     "[duration two nights] from [date monday]": "duration=two nights; date=monday",
     "for [count 4] [time 11 am]": "count=4; time=11 am",
     "[date monday] 15 people": "date=monday; count=15",
+    "from [time 6 pm] on [date monday]": "time=6 pm; date=monday",
     "a table for [time seven]": "time=seven",
     "at [name TGI Friday's]": "name=TGI Friday's",
     "[count three adults and a dog]": "count=three adults and a dog",
@@ -49,7 +54,10 @@ MENDED = {
     "[date monday] i mean it's the only day i have": "date=monday",
     "for [count two] people no sorry three": "count=three",
     "to [destination leeds] no wait york": "",
+    "to [destination leeds] wait no not [city leeds york]": "-destination=leeds; destination=york",
     # negation
+    "[date monday] and i don't want a window": "date=monday",
+    "i forgot about the wedding on [date monday]": "-date=monday",
     "to [destination york] not [destination leeds]": "destination=york; -destination=leeds",
     "but not on monday or tuesday": "-date=monday; -date=tuesday",
     "not [date monday], [date tuesday]": "-date=monday; date=tuesday",
@@ -100,3 +108,9 @@ def test_the_act_decides_what_a_day_is_there_for(travel):
 def test_a_repair_in_the_next_unit_takes_back_the_last_value(travel):
     found = [shown(travel.mend("inform", "to [city york]", rest)[0]) for rest in (" no wait leeds", " no rush")]
     assert found == ["", "city=york"]
+
+
+def test_a_no_and_a_value_in_the_next_unit_replace_the_last_one_of_that_kind(travel):
+    rests = (" no tuesday", " no stops", " no tuesday is no good")
+    found = [shown(travel.mend("inform", "[city york] on [date monday]", rest)[0]) for rest in rests]
+    assert found == ["city=york", "city=york; date=monday", "city=york; date=monday"]

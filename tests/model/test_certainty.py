@@ -5,15 +5,17 @@ from dialog_module.memory.moves import Moves
 from dialog_module.model.certainty import Certainty
 from dialog_module.protocol.events import Reading
 from dialog_module.units.labels import Labels
+from dialog_module.units.unit import Observation
 
 PAIRS = ("inform", "bus"), ("inform", "car"), ("negate", ""), ("no-tag", ""), ("reject", ""), ("select", "")
 LABELS = Labels(("inform", "negate", "no-tag", "reject", "select"), PAIRS, ())
-CERTAINTY = Certainty(LABELS, Moves({"accept": ("select",), "reject": ("negate", "reject")}))
+CERTAINTY = Certainty(LABELS, Moves({"state": ("inform",), "accept": ("select",), "reject": ("negate", "reject")}))
 
 
-def judge(*chances, words=3):
+def judge(*chances, words=3, named=0):
     readings = [[Reading(*PAIRS[pair], chances[pair]) for pair in np.argsort(chances)[::-1][:3]]]
-    doubted = CERTAINTY.doubts(np.array([chances], np.float32), readings, [words])
+    unit = Observation("", ["word"] * words, named=named)
+    doubted = CERTAINTY.doubts(np.array([chances], np.float32), readings, [unit])
     return readings[0][0].act, bool(doubted)
 
 
@@ -30,6 +32,11 @@ def judge(*chances, words=3):
 )
 def test_an_act_is_uncertain_by_what_else_it_may_be(chances, expected):
     assert judge(*chances) == expected
+
+
+def test_a_unit_with_arguments_is_certain_if_its_likely_acts_all_put_them_forward():
+    assert judge(0.45, 0, 0, 0, 0, 0.55, named=1) == ("select", False)
+    assert judge(0, 0, 0, 0, 0.45, 0.55, named=1) == ("select", True)
 
 
 def test_a_filler_is_certain_and_talk_from_outside_is_not():

@@ -77,6 +77,8 @@ def place(fields: Fields, calendar: Calendar) -> date | None:
         return start and start + timedelta(fields["weekday"])
     if "which" in fields:
         return today and which_weekday(fields["which"], fields["weekday"], today)
+    if today and fields.get("near") == 0 and today.weekday() == fields["weekday"]:  # "today, Sunday"
+        return today
     return _weekday(fields["weekday"], calendar)
 
 

@@ -9,6 +9,7 @@ from dialog_module.arguments.normal.patterns import Patterns
 _COUNTS = "!people/unit/currency"
 _NO_DAY = f"{_COUNTS} !colon/meridiem/oclock"
 _NO_HOUR = f"{_COUNTS} !month"
+_ONWARD = "bound:onward !definite/number/ordinal/weekday/month/which/from_today/holiday/a/other"
 
 _AMOUNTS = {
     "WHOLE": ":number | thousands:number separator/dot number:three_digits",
@@ -54,7 +55,8 @@ _TIMES = {
         | edge? in/at? part:part/day_part at? about? CLOCK :meridiem? | zero hour24:digit MINUTE military? :meridiem?
         | minutes:number :way FACE :meridiem? part:part/day_part?
         | DIGITAL oclock:military | CLOCK meridiem:a_for_am""",
-    "FIND_TIME": """TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME | from? end:TIME bound:bound_after
+    "FIND_TIME": f"""TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME
+        | from? end:TIME bound:bound_after | from end:TIME {_ONWARD}
         | :between about? first:TIME and about? last:TIME | :from? first:TIME to/dash about? last:TIME""",
     "READ_TIME": """FIND_TIME | LOOSE_TIME | bound:bound/strict/until/by at? about? end:LOOSE_TIME
         | edge? in? alone:part/day_part
@@ -89,7 +91,7 @@ _DATES = {
         | STEP direction vague:other+definite | direction:following day:days/nights | direction:following :weekday
         | :weekday+definite direction:following !unit/weekday/that
         | next:which day:days | base:BARE_DAY length:A_WEEK""",
-    "WEEKS_LONG": "number:number/a :unit+weeks",
+    "WEEKS_LONG": "number:number/a unit:unit+weeks/unit+fortnights",
     "BARE_DAY": ":from_today | :weekday",
     "A_WEEK": ":unit+weeks !of/number/direction/which_after",
     "FROM_TODAY": ":from_today",
@@ -100,16 +102,17 @@ _DATES = {
         | vague:ordinal/nth MONTH weeks/weekend
         | vague:weeks+definite direction other+definite/holiday""",
     "END": "POINT | :day",
-    "FIND_DATE": """POINT day_part/weekday_part? | period:PERIOD | :edge of/in? period:PERIOD
+    "FIND_DATE": f"""POINT day_part/weekday_part? | period:PERIOD | :edge of/in? period:PERIOD
         | :bound :edge? end:WITHIN | :strict :edge? end:WITHIN | from? end:POINT bound:bound_after
+        | from end:POINT {_ONWARD}
         | between first:END and last:END | :from? first:END to/dash last:POINT | :from first:POINT to/dash last:END""",
     "WITHIN": "POINT | period:PERIOD",
     "LOOSE_NUMERIC": """one:number :dot/slash/dash? two:number | :year month:number day:number | :eight_digits
         | one:number :dot/slash/dash? two:number dot/slash/dash/comma? year:year/two_digits
         | :year :month dash? day:number | CALENDAR dash/comma? year:two_digits""",
     "READ_DATE": """FIND_DATE | day:number | weekday? LOOSE_NUMERIC | WEEKDAY :day | POINT part/day_part
-        | part/day_part of/on? POINT | from_today day_part? POINT | POINT from_today
-        | edge :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
+        | part/day_part of/on? POINT | near:from_today day_part? POINT | POINT near:from_today
+        | edge/which :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
         | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT
         | day:number dot? MONTH
         | :month day:number | vague:edge of? weeks/months/years | vague:weekday in? MONTH | vague:weekend+definite
