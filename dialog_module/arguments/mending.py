@@ -39,7 +39,7 @@ Mended = tuple[tuple[Argument, ...], Cues]
 
 CACHED_CHARACTERS = 200
 MAX_TAKEN_BACK = 3
-MIN_REMARK = 4  # words beside the value
+MIN_REMARK = 3  # words beside the value
 _PROPOSING = ("offers", "states")
 _START, _END = attrgetter("start"), attrgetter("end")
 

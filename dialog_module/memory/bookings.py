@@ -31,11 +31,9 @@ def read_back(memory: Memory, speaker: str, said: Offer) -> None:
     What is read back of a booking just made belongs to it. Where the two differ, neither stands until there is a yes.
     """
     if memory.booked and memory.recent and speaker == memory.closer:
-        changed = [name for name in memory.current if name in said and not among(said[name], memory.agreed[name])]
-        take_back(memory, changed)
-        book(
-            memory, speaker, {name: values for name, values in said.items() if name not in (*memory.current, *changed)}
-        )
+        added = {name: values for name, values in said.items() if name not in memory.current}
+        take_back(memory, [n for n in memory.current if n in said and not among(said[n], memory.agreed[n])])
+        book(memory, speaker, added)
     propose(memory, speaker, said)
     if sum(values[0].kind != "text" for values in said.values()) > 1:
         checked = {name: values for name, values in memory.table.items() if name in said}

@@ -63,7 +63,7 @@ def _answer(memory: Memory, heard: Contribution) -> set[Move]:
 
 
 def _respond(memory: Memory, heard: Contribution) -> None:
-    moves, speaker, said = heard.moves, heard.speaker, heard.said
+    moves, said = heard.moves, heard.said
     if "fail" in moves:
         _fail(memory, heard)
     elif "reject" in moves or "exclude" in moves:

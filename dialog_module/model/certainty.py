@@ -2,7 +2,8 @@
 
 Doubt between two ways of saying no does little harm, and doubt between a yes and a no does much. So an act's support is
 its own probability, plus a share of that of the acts on its side, less a multiple of that of the acts against it.
-For a unit with arguments, all the acts that would put them forward are on one side.
+For a unit with arguments, all the acts that would put them forward are on one side, as are "you're booked" and
+"see you at four".
 """
 
 import numpy as np
@@ -20,7 +21,7 @@ ALLIES, OPPONENTS = 0.8, 1.0
 SURE = 0.9  # a reading this probable has enough support, whatever the rest is
 OUTSIDE_WORDS = 5  # a shorter `no-tag` is a filler or a false start, and a longer one is talk from outside
 _YES, _NO = {"accept", "affirm", "book"}, {"reject", "negate", "fail", "cancel"}
-_FORWARD = {"propose", "state", "check", "accept"}
+_FORWARD, _ENDING = {"propose", "state", "check", "accept"}, {"book", "close"}
 
 
 class Certainty:
@@ -29,8 +30,10 @@ class Certainty:
         agreement = np.outer(sides, sides)
         plain = np.where(agreement > 0, ALLIES, OPPONENTS * agreement)
         np.fill_diagonal(plain, 1)
-        forward, asks = (np.array([bool(moves.of(act) & some) for act in labels.acts]) for some in (_FORWARD, {"ask"}))
-        alike = np.outer(forward, forward) & (plain == 0) & ~np.outer(sides > 0, asks)
+        forward, ends, asks = (
+            np.array([bool(moves.of(act) & some) for act in labels.acts]) for some in (_FORWARD, _ENDING, {"ask"})
+        )
+        alike = (np.outer(forward, forward) | np.outer(ends, ends)) & (plain == 0) & ~np.outer(sides > 0, asks)
         self._weights = np.stack([plain, np.where(alike, ALLIES, plain)])
         self._needed = np.where(sides > 0, MIN_SUPPORT_OF_A_YES, MIN_SUPPORT)
         self._labels = labels

@@ -42,6 +42,8 @@ DATES = {
 WEDNESDAYS = {  # said on Wednesday, 13 January 2027
     "2027-01-10": "three days ago | vor drei Tagen | last Sunday | two days before yesterday",
     "2027-01-22": "a week from Friday | a week on Friday | Freitag in einer Woche | the Friday after next",
+    "2027-01-13": "today Wednesday",
+    "2027-01-25": "Montag in einer Woche | Montag in acht Tagen",
     "2027-01-26": "übernächsten Dienstag | Dienstag übernächste Woche | the Tuesday after the 21st",
     "2027-01-28": "two weeks from tomorrow | morgen in zwei Wochen | a fortnight from tomorrow | two weeks tomorrow"
     "| the last Thursday in January | the last Thursday of the month | am letzten Donnerstag im Januar",
@@ -55,7 +57,7 @@ WEDNESDAYS = {  # said on Wednesday, 13 January 2027
     "2027-02-01/2027-02-28": "in February | nächsten Monat",
     "2027-04-28/2027-05-02": "from the 28th to the 2nd of May | vom 28. bis zum 2. Mai | between April 28 and May 2",
     "2027-01-18/2027-01-20": "Monday to Wednesday next week",
-    "2027-01-16/..": "after Friday | ab Samstag | from Saturday onwards",
+    "2027-01-16/..": "after Friday | ab Samstag | from Saturday onwards | from Saturday on | von Samstag an",
     "../2027-01-31": "before February | no later than the 31st",
 }
 TIMES = {
@@ -95,7 +97,7 @@ AMOUNTS = {
     },
     "count": {
         "1": "one | a single room | eine Person | just one",
-        "3": "two adults and a child | zu dritt",
+        "3": "two adults and a child | zu dritt | me and two friends | ich und zwei Kollegen",
         "2": "two people | zu zweit | zwo | party of 2",
         "121": "a hundred and twenty-one | hunderteinundzwanzig",
         "1200": "1,200 | 1.200 | twelve hundred | eintausendzweihundert",
