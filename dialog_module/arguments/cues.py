@@ -30,6 +30,10 @@ def remark_in(tokens: list[Token], roles: frozenset[str]) -> Remark:
     after_open = [token for before, token in pairwise(tokens) if "open" in before.roles] if "open" in roles else []
     if "opening" in roles or any(token.is_any("to", "from") for token in after_open):
         return "opening"
+    if "cancelled" in roles:
+        return "cancelled"
+    if "sent" in roles and "booking" not in roles:
+        return "sent"
     return "parting" if "parting" in roles else ""
 
 

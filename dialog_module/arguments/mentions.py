@@ -99,7 +99,15 @@ def _is_missed(tokens: list[Token], found: TokenSpan, owners: dict[int, TokenSpa
         return False
     if tokens[found.first].values.get("from_today") == 0 or "following" in tokens[found.first].roles:
         return not owners.keys().isdisjoint(range(found.first - 2, found.stop + 2))
-    return _is_proven(tokens, found)
+    return _is_proven(tokens, found) or (found.kind == "time" and _is_bare_hour(tokens, found))
+
+
+def _is_bare_hour(tokens: list[Token], found: TokenSpan) -> bool:
+    """A unit that ends in "at eight" or "move it to eight" names a time."""
+    if not found.first or found.stop < len(tokens) or found.stop - found.first > 2:
+        return False
+    before = tokens[found.first - 1]
+    return "at_hour" in before.roles or ("to" in before.roles and any("postpone" in token.roles for token in tokens))
 
 
 def _is_changed(tokens: list[Token], mention: TokenSpan) -> bool:

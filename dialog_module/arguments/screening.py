@@ -10,7 +10,8 @@ from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
 MAX_VALUE = 60
-_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", "open", "opening", "parting")
+_REMARKS = ("open", "opening", "parting", "cancelled", "sent")
+_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", *_REMARKS)
 _VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction", "others")
 _AFTER_NUMBERS = ("meridiem", "oclock", "fraction", "unit", "currency", "people", "members")
 _SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about")
@@ -55,6 +56,7 @@ class Screen:
         self._markers = Phrases(languages, ("not", "repair", "hesitation", "filler"))
         self._refusals = Phrases(languages, ("refusal", "commitment"))
         self._in = Phrases(languages, ["in"]).words
+        self._before_hours = Phrases(languages, ("at_hour", "to")).words
         self._onward = Phrases(languages, ["onward"]).words
         self._joining = Phrases(languages, _JOINING).edges
 
@@ -88,6 +90,8 @@ class Screen:
         if not propose:
             return False
         if _MARKED_DIGIT.search(text):
+            return True
+        if not self._before_hours.isdisjoint(said[-3:-1]) and (said[-1] in self._numbers or said[-1].isdecimal()):
             return True
         return not self._after_numbers.isdisjoint(said) and any(
             word in self._after_numbers and (before in self._numbers or before.isdecimal())

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, contains, refines
 from dialog_module.arguments.normal.times import PLACES, USUAL_HOURS
 from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, read
@@ -49,9 +51,24 @@ class ValueReader:
             mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, heard.number)
             offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
+        if memory.table and not heard.moves.isdisjoint(PUTS_FORWARD) and "ask" not in heard.moves:
+            self._settle_half_of_day(memory, heard)
         if heard.cues.remark == "passing" and heard.moves == _STATES and heard.said:
             _doubt_remark(memory, heard)
         return tuple(filled)
+
+    def _settle_half_of_day(self, memory: Memory, heard: Contribution) -> None:
+        """ "At eight", and later "in the evening", is eight in the evening."""
+        for name, (held, *others) in memory.table.items():
+            if held.kind != "time" or others:
+                continue
+            part = USUAL_HOURS.get(heard.cues.hours, "") if held.form == "twelve hours" else ""
+            part = heard.said[name][-1].key if name in heard.said else part
+            if part in _PARTS_OF_DAY and len(heard.said.get(name, ())) < 2:
+                meaning = read("time", held.value, None, self._setting, (part,))
+                if meaning and meaning.form == "normal" and contains(part, meaning.key):
+                    exact = replace(held, shown=meaning.key, key=meaning.key, form=meaning.form)
+                    memory.table = memory.table | {name: (exact,)}
 
     def _look_up_kind(self, name: str) -> Kind:
         return self._kinds.get(name) or names.kind_of(name)

@@ -41,7 +41,7 @@ def play(memory: Memory, heard: Contribution) -> None:
     _respond(memory, heard)
     _put_forward(memory, heard)
     if "book" in moves:
-        bookings.book(memory, speaker, heard.said)
+        _report_success(memory, heard)
     _follow_questions(memory, heard)
 
 
@@ -194,6 +194,14 @@ def _put_forward(memory: Memory, heard: Contribution) -> None:
         negotiation.propose(memory, speaker, said)
     elif "state" in moves:
         bookings.state(memory, speaker, said)
+
+
+def _report_success(memory: Memory, heard: Contribution) -> None:
+    """What was done may be a cancellation, whether or not the request for it was caught, or only a message."""
+    if heard.cues.remark == "cancelled" and not memory.cancelling:
+        bookings.cancel(memory, heard.topic, heard.said)
+    if heard.cues.remark != "sent" or memory.booked:
+        bookings.book(memory, heard.speaker, heard.said)
 
 
 def _follow_questions(memory: Memory, heard: Contribution) -> None:

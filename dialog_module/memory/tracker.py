@@ -109,7 +109,7 @@ class Tracker:
 
     def _stance(self, act: str) -> Stance:
         moves = self._moves_of(act)
-        if not moves.isdisjoint(("propose", "accept", "book")):
+        if not moves.isdisjoint(("propose", "accept", "book", "close")):
             return "offers"
         if not moves.isdisjoint(_TAKES_VALUES):
             return "states" if moves.isdisjoint(("ask", "negate")) else "other"

@@ -34,7 +34,7 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     following: str = ""
 
 
-Remark = Literal["", "opening", "passing", "parting"]
+Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent"]
 
 
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -43,7 +43,8 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
-    A `remark` tells opening hours, names a day or time in passing, or says "see you then".
+    A `remark` tells opening hours, names a day or time in passing, says "see you then", or reports that something
+    was cancelled, or was sent and is no booking.
     """
 
     hours: str = ""

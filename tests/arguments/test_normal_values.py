@@ -43,6 +43,9 @@ WEDNESDAYS = {  # said on Wednesday, 13 January 2027
     "2027-01-10": "three days ago | vor drei Tagen | last Sunday | two days before yesterday",
     "2027-01-22": "a week from Friday | a week on Friday | Freitag in einer Woche | the Friday after next",
     "2027-01-13": "today Wednesday",
+    "2027-01-20": "in a week's time | in 7 days time | 20. Jan. 27 | 20270120 | the 20th of the month",
+    "2027-01-24": "two Sundays from now",
+    "2027-02-20": "next month on the 20th | next month, the 20th",
     "2027-01-25": "Montag in einer Woche | Montag in acht Tagen",
     "2027-01-26": "übernächsten Dienstag | Dienstag übernächste Woche | the Tuesday after the 21st",
     "2027-01-28": "two weeks from tomorrow | morgen in zwei Wochen | a fortnight from tomorrow | two weeks tomorrow"
@@ -73,7 +76,7 @@ TIMES = {
     "12:00": "noon | 12 pm | twelve noon | zwölf Uhr mittags | afternoon 12",
     "12:30": "halb eins mittags | half past 12 in the afternoon",
     "13:00": "ein Uhr mittags | one pm | thirteen hundred hours",
-    "20:00": "8 in the night | acht Uhr abends | zwanzig Uhr",
+    "20:00": "8 in the night | tonight at 8 | 8ish pm | acht Uhr abends | zwanzig Uhr",
     "00:00": "midnight | 12 am | Mitternacht | 24 Uhr",
     "02:00": "zwei Uhr nachts | 2 at night",
     "14:00/16:00": "between two and four pm | from 2 pm to 4 | von 14 bis 16 Uhr | zwischen zwei und vier nachmittags",

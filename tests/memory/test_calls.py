@@ -92,6 +92,24 @@ CALLS = {
     ),
     "a failure of something else": (f"{ASK} / a notify-success / c request parking / a notify-failure", ASKED),
     "a booking cancelled": (f"{ASK} / a notify-success / c cancel / a notify-success it's cancelled", {}),
+    "a cancellation only reported": (f"{ASK} / a notify-success / a notify-success that's cancelled", {}),
+    "a booking that can be cancelled": (f"{ASK} / a notify-success and it can be cancelled for free", ASKED),
+    "an address sent": (f"{ASK} / a notify-success i've texted you the address", {}),
+    "a confirmation sent": (f"{ASK} / a notify-success i've texted you the confirmation", ASKED),
+    "a part of the day added": (
+        "c inform-intent a taxi at [time eight] / a confirm [time in the morning] / c affirm / a notify-success",
+        {"time": "08:00"},
+    ),
+    "a part of the day corrected": (
+        "c inform-intent a taxi at [time eight] / a confirm [time in the morning] / c negate [time in the evening]"
+        " / a notify-success",
+        {"time": "20:00"},
+    ),
+    "a part of the day asked for": (
+        "c inform-intent a taxi at [time eight] / a request am or pm / c inform in the evening / a notify-success",
+        {"time": "20:00"},
+    ),
+    "see you at an hour that the tagger missed": (f"{OFFER} / c acknowledge / a goodbye see you at nine", OFFERED),
     "a change withdrawn": (f"{ASK} / a notify-success / c offer or [time eight] / c cancel never mind", ASKED),
     "an older booking cancelled": ("c cancel / a request / c inform [date friday] / a notify-success", {}),
     "the first one": (f"{CHOICE} / c select the first one", {"time": "15:00", "price": "9 USD"}),

@@ -2,6 +2,8 @@
 
 import pytest
 
+from dialog_module.arguments.screening import Screen
+
 MENDED = {
     # whole expressions
     "a week from [date monday] please": "date=a week from monday",
@@ -39,6 +41,9 @@ MENDED = {
     "from [origin uh] [origin denver]": "origin=denver",
     # what the tagger missed
     "on monday at 7pm for three of us": "date=monday; time=7pm; count=three",
+    "i'll be there at eight": "time=eight",
+    "could you move it to eight": "time=eight",
+    "it's at eight main street": "",
     "we may need it, i sat there for a second": "",
     "i'm so tired today": "",
     "that's [price $90] a night": "price=$90",
@@ -100,7 +105,7 @@ def test_a_number_that_is_tagged_without_its_unit_gets_the_whole_normal_value(tr
 
 
 def test_the_act_decides_what_a_day_is_there_for(travel):
-    found = [shown(travel.mend(act, "on monday")[0]) for act in ("offer", "goodbye")]
+    found = [shown(travel.mend(act, "on monday")[0]) for act in ("offer", "thank-you")]
     assert found == ["date=monday", ""]
     assert shown(travel.mend("notify-failure", "they shut on [date monday]")[0]) == "-date=monday"
 
@@ -114,3 +119,10 @@ def test_a_no_and_a_value_in_the_next_unit_replace_the_last_one_of_that_kind(tra
     rests = (" no tuesday", " no stops", " no tuesday is no good")
     found = [shown(travel.mend("inform", "[city york] on [date monday]", rest)[0]) for rest in rests]
     assert found == ["city=york", "city=york; date=monday", "city=york; date=monday"]
+
+
+@pytest.mark.parametrize("marked", MENDED)
+def test_the_quick_screen_passes_only_what_the_grammar_would_leave_alone(travel, marked, monkeypatch):
+    screened = travel.mend("inform", marked)
+    monkeypatch.setattr(Screen, "passes", lambda *_: False)
+    assert travel.mend("inform", marked) == screened

@@ -146,6 +146,8 @@ def _named(fields: Fields, calendar: Calendar) -> Fields:
     if "eight_digits" in fields:
         number = fields["eight_digits"]
         return {"year": number // 10_000, "month": number // 100 % 100, "day": number % 100}
+    if (year := fields.get("year", 100)) < 100:
+        fields = fields | {"year": year + (2000 if year < 69 else 1900)}  # as POSIX does
     if "one" not in fields:
         return fields
     day, month = fields["one"], fields["two"]
@@ -153,8 +155,6 @@ def _named(fields: Fields, calendar: Calendar) -> Fields:
         if day != month and max(day, month) <= 12:
             return {"vague": ""}
         day, month = max(day, month), min(day, month)
-    if (year := fields.get("year", 100)) < 100:
-        fields = fields | {"year": year + (2000 if year < 69 else 1900)}  # as POSIX does
     return fields | {"day": day, "month": month}
 
 
@@ -167,7 +167,8 @@ def _shifted(fields: Fields, calendar: Calendar) -> date | None:
     if "weekday" in fields and not direction:  # "that Friday"
         return _weekday(fields["weekday"], calendar)
     if "weekday" in fields:
-        return origin + timedelta(direction * ((direction * (fields["weekday"] - origin.weekday()) - 1) % 7 + 1))
+        nearest = (direction * (fields["weekday"] - origin.weekday()) - 1) % 7 + 1
+        return origin + timedelta(direction * (nearest + 7 * (fields.get("times", 1) - 1)))
     found = length(fields["length"]) if "length" in fields else (0, DAY_SECONDS)
     if found is None or found[1] % DAY_SECONDS:
         return None

@@ -52,6 +52,7 @@ _TIMES = {
         | :clock oclock:military""",
     "TIME": "CLOCK :meridiem? :part? | hour:number minute:two_digits? :meridiem",
     "LOOSE_TIME": """TIME | CLOCK :meridiem? in/at/of? part:day_part | CLOCK :meridiem? :occasion
+        | :occasion at? about? CLOCK :meridiem? | hour:number about_after :meridiem
         | edge? in/at? part:part/day_part at? about? CLOCK :meridiem? | zero hour24:digit MINUTE military? :meridiem?
         | minutes:number :way FACE :meridiem? part:part/day_part?
         | DIGITAL oclock:military | CLOCK meridiem:a_for_am""",
@@ -74,6 +75,7 @@ _DATES = {
     "NTH": f"day:ordinal !option/unit/weekend/fraction | :day+definite {_NO_DAY} !number",
     "CALENDAR": f"""day:ordinal of/in? MONTH | :day dash? of? :month !ordinal YEAR? | :day of MONTHS
         | :month dash? day:ordinal YEAR? | :month dash? :day {_NO_DAY} YEAR? | which :month NTH
+        | day:ordinal of this_month:months+definite !direction | MONTHS on NTH
         | day:ordinal month:ordinal_month YEAR? | NUMERIC""",
     "NUMERIC": """:year dash/slash/dot month:number dash/slash/dot day:number | one:number :slash two:number
         | one:number :dot two:number dot year:year/two_digits | one:day+definite :dot two:day
@@ -81,11 +83,12 @@ _DATES = {
     "WEEKDAY": """:weekday | :which :weekday | :weekday which:which_after | :weekday day_part? of/in? WEEKS
         | WEEKS on? :weekday | :weekday weeks+definite step:direction that? | :weekday of/in? step:following weeks""",
     "DAY": """:from_today | WEEKDAY | CALENDAR | NTH | WEEKDAY on? CALENDAR | WEEKDAY NTH | :holiday | :weekly
-        | nth:ordinal/nth :weekday of/in? SOME_MONTH | nth:ordinal :weekday | nth:nth+definite days of/in SOME_MONTH""",
+        | nth:ordinal/nth :weekday of/in? SOME_MONTH | nth:ordinal :weekday | nth:nth days of/in SOME_MONTH""",
     "STEP": "length:LENGTH | day:days/nights | :weekday+definite",
     "SHIFTED": """STEP :direction base:DAY | length:LENGTH from base:DAY | length:LENGTH on base:WEEKDAY
         | length:LENGTH from now | length:WEEKS_LONG base:FROM_TODAY | base:DAY :in length:LENGTH
         | in length:LENGTH on? week_day:weekday
+        | times:number weekday:weekly from now
         | in length:LENGTH | length:LENGTH :ago | ago:ago_before length:LENGTH
         | STEP :direction that | :weekday :direction that | STEP :direction !hour/named/about/fraction/toward/definite
         | STEP direction vague:other+definite | direction:following day:days/nights | direction:following :weekday
@@ -110,11 +113,11 @@ _DATES = {
     "LOOSE_NUMERIC": """one:number :dot/slash/dash? two:number | :year month:number day:number | :eight_digits
         | one:number :dot/slash/dash? two:number dot/slash/dash/comma? year:year/two_digits
         | :year :month dash? day:number | CALENDAR dash/comma? year:two_digits""",
-    "READ_DATE": """FIND_DATE | day:number | weekday? LOOSE_NUMERIC | WEEKDAY :day | POINT part/day_part
+    "READ_DATE": """FIND_DATE | weekday? LOOSE_NUMERIC | day:number | WEEKDAY :day | POINT part/day_part
         | part/day_part of/on? POINT | near:from_today day_part? POINT | POINT near:from_today
         | edge/which :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
         | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT
-        | day:number dot? MONTH
+        | day:number dot? MONTH | MONTHS NTH
         | :month day:number | vague:edge of? weeks/months/years | vague:weekday in? MONTH | vague:weekend+definite
         | edge? WITHIN vague:to/dash/and edge? WITHIN | vague:ordinal/nth weeks/weekend""",
 }
