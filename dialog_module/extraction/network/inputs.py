@@ -27,7 +27,7 @@ _MARKS = np.array(
     ],
     np.float32,
 )
-MARKS = _MARKS.shape[1]
+MARKS, LENGTH_MARKS = _MARKS.shape[1], int(_LENGTHS[-1]) + 1
 
 
 class Sentences(NamedTuple):

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import fmin_l_bfgs_b
 
 from dialog_module.arrays import Floats, Ints
-from dialog_module.extraction.network.inputs import MARKS, lay_out
+from dialog_module.extraction.network.inputs import LENGTH_MARKS, MARKS, lay_out
 from dialog_module.extraction.network.linear import dense_features
 from dialog_module.neural.encoder import Encoder
 from dialog_module.neural.ops import softmax
@@ -17,7 +17,7 @@ from dialog_module.neural.word_training import WordFeatures, sparse_rows
 from dialog_module.units.unit import Observation
 
 # How much each kind of feature weighs, beside a word or a phrase.
-SUBWORD, PRETRAINED, MARK, ENCODER = 0.6, 3.0, 0.25, 2.0
+SUBWORD, PRETRAINED, LENGTH, SPEAKER, ENCODER = 0.9, 2.5, 0.1, 0.3, 2.0
 ITERATIONS = 40
 
 
@@ -57,7 +57,8 @@ class LinearProblem:
         self._used = used.nonzero()[0]
         self._sparse = (scaled @ both * self._idf).tocsr()[:, self._used]
         dense = dense_features(sentences, units, encoder)
-        self._emphasis = np.repeat(np.array([MARK, ENCODER], "f"), [MARKS, dense.shape[1] - MARKS])
+        widths = LENGTH_MARKS, MARKS - LENGTH_MARKS, dense.shape[1] - MARKS
+        self._emphasis = np.repeat(np.array([LENGTH, SPEAKER, ENCODER], "f"), widths)
         self._dense = np.hstack(
             [scaled @ counts[:, : len(vocabulary.words)] @ self._pretrained, dense * self._emphasis]
         )
