@@ -33,7 +33,7 @@ MIN_STEPS, MAX_STEPS = 300, 4_000
 DROPOUT = 0.1
 PLAIN_USES = 50  # a word used this often, and never in an argument, is not classified
 HIDE_ANY = 0.04
-HIDE_ARGUMENT = 0.15  # all of its words at once
+HIDE_ARGUMENT = 0.2  # all of its words at once
 WITHHOLD, FALSIFY = 0.1, 0.1
 
 

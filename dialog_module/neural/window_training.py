@@ -41,6 +41,8 @@ class WindowTrainer:
         tokens = features.vocabulary.encode(sentences)
         self.ids, self.starts = np.array(tokens.ids), np.array(tokens.starts)
         self.counts = np.bincount(self.ids, minlength=len(features.vocabulary.words))
+        self._lettered = np.array([word.isalpha() for word in features.vocabulary.words])
+        self._donors = self._lettered.nonzero()[0]
         self._lengths = np.diff(self.starts, append=len(self.ids))
         self._words = WordComposer(features, len(layers["hidden"]) // len(OFFSETS), start=start)
         self.layers = layers
@@ -60,7 +62,11 @@ class WindowTrainer:
         """`hiding` is each token's chance of being hidden, and `drop` the dropout on its vector."""
         ids = self.ids[batch.places, None]
         unseen = rng.random(len(ids)) < hiding
-        factors, pretrained = self._words.inputs(ids, np.ones(ids.shape), unseen, unseen & (rng.random(len(ids)) < 0.5))
+        unknown = unseen & (rng.random(len(ids)) < 0.5)
+        # Its subwords would still give a hidden word away, and a new name may be spelled like anything.
+        respelled = unknown & self._lettered[ids[:, 0]]
+        ids[respelled, 0] = rng.choice(self._donors, respelled.sum())
+        factors, pretrained = self._words.inputs(ids, np.ones(ids.shape), unseen, unknown)
 
         def whole(layers: Layers, vectors: Floats) -> Any:
             kept = dropout(rng, drop, *vectors.shape)
