@@ -20,7 +20,7 @@ MIN_SUPPORT_OF_A_YES = 0.6  # a false yes ends up in `agreed`
 ALLIES, OPPONENTS = 0.8, 1.0
 SURE = 0.9  # a reading this probable has enough support, whatever the rest is
 OUTSIDE_WORDS = 5  # a shorter `no-tag` is a filler or a false start, and a longer one is talk from outside
-_YES, _NO = {"accept", "affirm", "book"}, {"reject", "negate", "fail", "cancel"}
+_YES, _NO = {"accept", "affirm", "book"}, {"reject", "negate", "fail", "cancel", "reason"}
 _FORWARD, _ENDING = {"propose", "state", "check", "accept"}, {"book", "close"}
 
 
