@@ -1,4 +1,4 @@
-"""Show a sample dialogue going through a real node, over real sockets."""
+"""Show two sample dialogues going through a real node, over real sockets."""
 
 import argparse
 import asyncio
@@ -8,16 +8,25 @@ import webbrowser
 from dialog_module.cli.watch import printing
 from dialog_module.node.client import Client
 from dialog_module.node.options import NodeOptions
-from dialog_module.protocol.messages import Close, Speech
+from dialog_module.protocol.messages import Close, Open, Speech
 
-SESSION = "demo"
 ANY_PORT = "tcp://127.0.0.1:*"
 INTRODUCTION = """\
-Two people fix a date in a model-written dialogue. A node with the `scheduling` model listens over ZeroMQ.
-For each unit it gives the act, the flow's verdict, and what it expects next.
-Unit 4 is a deviation, which keeps the state. Unit 7, thanks before any answer, does not fit and forces a reset.
+A node listens over ZeroMQ to two model-written dialogues. For each unit it gives the act, the flow's verdict, and what
+it expects next. First the default model follows a call, and splits each turn into units. Then the `scheduling` model
+follows two people who fix a date: its unit 4 is a deviation, and unit 7, thanks before any answer, forces a reset.
 """
-DIALOGUE = [
+CALL = [
+    ("agent", "good morning how can i help"),
+    ("customer", "yeah hi um i need a train to leeds no sorry york a week from friday"),
+    ("agent", "okay let me check there's one at six fifteen a m"),
+    ("customer", "oh that's way too early"),
+    ("agent", "how about nine forty a m"),
+    ("customer", "yeah that's not bad"),
+    ("agent", "all right you're all booked"),
+    ("customer", "great thanks a lot bye"),
+]
+MEETING = [
     ("a", "good morning"),
     ("b", "hello"),
     ("a", "we need to find a date for our next meeting"),
@@ -34,7 +43,7 @@ DIALOGUE = [
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--monitor", action="store_true", help="also open the monitor page, and run until Ctrl-C")
-    parser.add_argument("--pause", type=float, metavar="S", help="seconds between units (default: 0.8 on a terminal)")
+    parser.add_argument("--pause", type=float, metavar="S", help="seconds between turns (default: 0.8 on a terminal)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,17 +55,19 @@ async def _demo(pause: float, monitor: bool) -> None:
     from dialog_module.node.service import running
 
     address = "127.0.0.1:0" if monitor else None
-    options = NodeOptions(model=("scheduling",), input=ANY_PORT, output=ANY_PORT, monitor=address)
+    options = NodeOptions(model=("travel", "scheduling"), input=ANY_PORT, output=ANY_PORT, monitor=address)
     print(INTRODUCTION)
     async with running(options) as (node, _, url):
         if url:
             print(f"Monitor: {url}\n", flush=True)
             await asyncio.to_thread(webbrowser.open, url)
         async with Client(node.inbox.endpoint, node.outbox.endpoint) as client, printing(client, as_json=False):
-            for speaker, text in DIALOGUE:
-                await client.send(Speech(SESSION, speaker, text, segmented=True))
-                await asyncio.sleep(pause)
-            await client.send(Close(SESSION))
+            for session, model, turns in ("call", "travel", CALL), ("meeting", "scheduling", MEETING):
+                await client.send(Open(session, model=model))
+                for speaker, text in turns:
+                    await client.send(Speech(session, speaker, text, segmented=turns is MEETING))
+                    await asyncio.sleep(pause)
+                await client.send(Close(session))
             await client.flush()
         if url:
             print("\nThe monitor is still there. Ctrl-C ends it.", flush=True)
