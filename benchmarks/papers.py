@@ -1,13 +1,14 @@
-"""Reruns the experiments of Fukada et al. (1998) and Reithinger (1995), and writes docs/papers.md.
+"""Reruns the experiments of Fukada et al. (1998) and Reithinger (1995), and prints their tables as Markdown.
 
     python benchmarks/papers.py CORPORA
     python benchmarks/papers.py CORPORA --table fukada-8 --corpus NAME
 
-With --table or --corpus, the tables are printed and the page is left as it is.
+The papers' corpora are not public, so compare the effects and not the levels. Our figures are percentages on the test
+split, through the engine, on lower-case text without punctuation. The papers' claims are in italics. A gain such as
++2.0 ± 0.5 is in points, with its 95% interval from resampling dialogues; a claim holds if that lies above zero.
 """
 
 import argparse
-import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,6 @@ from paper_tables.lab import Corpus
 
 from dialog_module.errors import InputError
 
-PAGE = Path(__file__).parent.parent / "docs" / "papers.md"
 EXTRACTION = "travel", "asdc", "dstc2"
 PREDICTION = "verbmobil", "maptask", "appointments"
 EVERY = "travel", "appointments", "ami", "swda", "mrda", "maptask", "verbmobil", "asdc"
@@ -76,21 +76,13 @@ def main() -> None:
         other = args.other or OTHER_SETTING.get(name, name)
         return Corpus(args.corpora / name, set(args.deviation or DEVIATIONS), corpus(other) if other != name else None)
 
-    blocks = []
     for heading, tables in SECTIONS.items():
-        wanted = [name for name in tables if name in (args.table or TABLES)]
-        blocks += [heading] * bool(wanted)
+        if wanted := [name for name in tables if name in (args.table or TABLES)]:
+            print(heading, end="\n\n")
         for name in wanted:
-            print(name, file=sys.stderr)
             experiment, usual = tables[name]
             title, *rest = filter(None, experiment([corpus(name) for name in args.corpus or usual]))
-            blocks += [f"{title} (`{name}`)", *rest]
-    text = re.sub(r"(?m)^(- .*)\n\n(?=- )", r"\1\n", "\n\n".join(blocks))
-    if args.table or args.corpus or args.deviation or args.other:
-        print(text)
-    else:
-        introduction = (Path(__file__).parent / "paper_tables" / "introduction.md").read_text(encoding="utf-8")
-        PAGE.write_text(f"{introduction}\n{text}\n", encoding="utf-8")
+            print(f"{title} (`{name}`)", *rest, sep="\n\n", end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,10 @@ import random
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
-from dialog_module.arguments.training import train_tagger
+from dialog_module.arguments.tagger import TaggerWeights
 from dialog_module.cli.ngram_options import read_lexicon
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.reading import read_corpus
@@ -22,11 +23,13 @@ from dialog_module.flow.learning import learn_flow
 from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves
-from dialog_module.model.model import Model, Parts, Weights
+from dialog_module.model.model import Model, Parts
 from dialog_module.model.training import Recipe, train_model
+from dialog_module.model.weights import Weights
+from dialog_module.neural.vocabulary import EMPTY
 from dialog_module.prediction.training import train_predictor
 from dialog_module.units.labels import Labels
-from dialog_module.units.segmenter_training import train_segmenter
+from dialog_module.units.segmenter import PAUSES, SegmenterWeights
 from dialog_module.units.words import words
 
 
@@ -97,19 +100,20 @@ def first(dialogues: list[Dialogue], units: int) -> list[Dialogue]:
 
 
 def shell(train: list[Dialogue], labels: Labels) -> Model:
-    """A model that the engine can run, of which every part has seen only a few units."""
+    """A model that the engine can run, which splits and tags nothing and has seen only a few units."""
     few = [Dialogue(d.name, [replace(unit, arguments=None) for unit in d.units[:20]]) for d in train[:3]]
-    flow, predictor = learn_flow(few, labels), train_predictor(few, [], labels)
+    predictor = train_predictor(few, [], labels)
     weights = Weights(
         labels=labels,
         ngram=train_ngram(few, [], labels),
         trust=DEFAULT_TRUST,
-        segmenter=train_segmenter(few, []),
-        tagger=train_tagger(few, labels, {}),
         predictor=predictor,
         hints=train_hints(few, [], labels, predictor),
+        vocabulary=EMPTY,
+        segmenter=SegmenterWeights(None, np.zeros(len(PAUSES) + 1), threshold=0),
+        tagger=TaggerWeights(spans=None, values=None),
     )
-    return Model(Parts(weights, format_flow(flow), format_moves(infer_moves([], labels))))
+    return Model(Parts(weights, format_flow(learn_flow(few, labels)), format_moves(infer_moves([], labels))))
 
 
 def swap(model: Model, **parts) -> Model:
