@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md: the default model through the engine, beside the stock classifiers.
+"""Prints tables for docs/results.md: the default model through the engine, beside the stock classifiers.
 
     python benchmarks/accuracy.py CORPORA
     python benchmarks/accuracy.py CORPORA --models FOLDER --table accuracy --corpus travel

@@ -1,4 +1,4 @@
-"""Times everything that users call, small and large, and prints the tables of docs/speed.md.
+"""Times everything that users call, small and large, and prints tables for docs/results.md.
 
     python benchmarks/speed.py CORPORA [--yardstick DIR] [ratio sockets crowd commands scaling api]
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -51,6 +52,9 @@ async def test_the_examples_of_the_python_page_run(start_node):
         exec(example, names)
     node = start_node()
     assert "inform" in await names["main"](node.input, node.output)
+    handler = AsyncMock()
+    await names["follow"](handler)
+    assert isinstance(handler.call_args.args[0], dialog_module.events.Summary)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -10,9 +10,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_tutorials_commands_lead_from_transcripts_to_a_live_node(tmp_path, start_node):
-    (tmp_path / "models").symlink_to(ROOT / "models")
     command = f'dialog-module() {{ {shlex.quote(sys.executable)} -m dialog_module "$@"; }}\n'
-    for block in re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL):
+    for block in re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "train.md").read_text("utf-8"), re.DOTALL):
         if block.startswith("dialog-module run"):
             node = start_node(*shlex.split(block)[2:], cwd=tmp_path)
             continue
@@ -21,6 +20,6 @@ def test_the_tutorials_commands_lead_from_transcripts_to_a_live_node(tmp_path, s
         environment = os.environ | {"PYTHONPATH": str(ROOT)}
         done = subprocess.run(["bash", "-ec", command + block], cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, (block, done.stderr)
-    with (tmp_path / "mine" / "round-3.csv").open(encoding="utf-8-sig") as sheet:
+    with (tmp_path / "mine" / "next.csv").open(encoding="utf-8-sig") as sheet:
         heard = [(row["text"], row["act"]) for row in csv.DictReader(sheet)]
-    assert heard == [("how about next friday", "suggestion"), ("yes that works", "accept")]
+    assert heard == [("i am unhappy with this repair", "complain"), ("goodbye", "goodbye")]
