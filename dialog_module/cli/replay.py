@@ -88,7 +88,7 @@ def recording_from(args: argparse.Namespace, path: Path) -> Recording:
         models=args.model or (),
         date=args.date,
         settings=from_flags(args, Settings),
-        reading=corpus_options.options_from(args),
+        read_options=corpus_options.options_from(args),
         dialect=args.dialect,
     )
     return Recording(path, playing)

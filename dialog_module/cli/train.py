@@ -54,12 +54,12 @@ def run(args: argparse.Namespace) -> None:
     _check_writable(args.output)
     flow, moves = (path and TextFile(read_text(path), str(path)) for path in (args.flow, args.memory))
     base = load_model(args.base) if args.base else None
-    reading = corpus_options.options_from(args)
+    options = corpus_options.options_from(args)
     dialogues: list[Dialogue] = []
     found = Found()
     for path in args.corpus:
-        dialogues += respelled(list(read_corpus(path, reading, found)), pairs_in(dialogues))
-    dev = respelled(list(read_corpus(args.dev, reading)), pairs_in(dialogues)) if args.dev else None
+        dialogues += respelled(list(read_corpus(path, options, found)), pairs_in(dialogues))
+    dev = respelled(list(read_corpus(args.dev, options)), pairs_in(dialogues)) if args.dev else None
     recipe = Recipe(
         method=args.method,
         ngram=ngram,

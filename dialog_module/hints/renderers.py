@@ -18,15 +18,20 @@ DEEPGRAM_TERMS = 100
 _NOT_TEXT = regex.compile(r"[\s\p{Cc}\p{Cs}<>|]+")
 
 
-def pocketsphinx(keywords: Sequence[Keyword], dictionary: Container[str], language: str | None = "en") -> str:
+def pocketsphinx(
+    keywords: Sequence[Keyword], dictionary: Container[str], english: bool = True, *, language: str | None = "en"
+) -> str:
     """A keyphrase file, without the phrases that the dictionary cannot say. Longer ones get a lower threshold."""
-    phrases = [words for words in _phrases(keywords, language) if all(word in dictionary for word in words)]
+    phrases = [words for words in _phrases(keywords, english, language) if all(w in dictionary for w in words)]
     return "".join(f"{phrase} /1e-{min(max(2 * len(phrase) - 14, 1), 40)}/\n" for phrase in map(" ".join, phrases))
 
 
-def vosk(keywords: Sequence[Keyword], vocabulary: Iterable[str], language: str | None = "en") -> str:
+def vosk(
+    keywords: Sequence[Keyword], vocabulary: Iterable[str], english: bool = True, *, language: str | None = "en"
+) -> str:
     """A grammar for `SetGrammar`. Vosk hears nothing else, so the domain's whole vocabulary follows the keywords."""
-    return json.dumps([*map(" ".join, _phrases(keywords, language)), *vocabulary, "[unk]"], ensure_ascii=False)
+    phrases = map(" ".join, _phrases(keywords, english, language))
+    return json.dumps([*phrases, *vocabulary, "[unk]"], ensure_ascii=False)
 
 
 def faster_whisper(terms: Sequence[Keyword], tokens: int = WHISPER_TOKENS) -> str:
@@ -35,10 +40,11 @@ def faster_whisper(terms: Sequence[Keyword], tokens: int = WHISPER_TOKENS) -> st
     return f"{', '.join(words)}." if words else ""
 
 
-def sherpa_onnx(keywords: Sequence[Keyword], language: str | None = "en") -> str:
+def sherpa_onnx(keywords: Sequence[Keyword], english: bool = True, *, language: str | None = "en") -> str:
     """A hotwords file, with boosts from 1 to 2. English is in capitals, as the English Zipformers' tokens are."""
-    lines = [f"{' '.join(words)} :{1 + min(weight, 1):.2f}\n" for words, weight in _phrases(keywords, language).items()]
-    return "".join(lines).upper() if language == "en" else "".join(lines)
+    phrases = _phrases(keywords, english, language)
+    lines = "".join(f"{' '.join(words)} :{1 + min(weight, 1):.2f}\n" for words, weight in phrases.items())
+    return lines.upper() if english and language == "en" else lines
 
 
 def keyterms(terms: Sequence[Keyword]) -> list[str]:
@@ -51,10 +57,11 @@ def deepgram(terms: Sequence[Keyword]) -> str:
     return json.dumps({"type": "Configure", "keyterms": keyterms(terms)}, ensure_ascii=False)
 
 
-def _phrases(keywords: Sequence[Keyword], language: str | None) -> dict[tuple[str, ...], float]:
+def _phrases(keywords: Sequence[Keyword], english: bool, language: str | None) -> dict[tuple[str, ...], float]:
+    """`english=False`, which callers of 0.1.0 pass, keeps digits as `language=None` does."""
     phrases: dict[tuple[str, ...], float] = {}
     for keyword in keywords:
-        if words := tuple(spoken_words(keyword.text, language)):
+        if words := tuple(spoken_words(keyword.text, language if english else None)):
             phrases.setdefault(words, keyword.weight)
     return phrases
 

@@ -35,7 +35,7 @@ class Playing(Struct, frozen=True, kw_only=True):
     models: Sequence[str] = ()
     date: datetime.date | None = None
     settings: Settings = field(default_factory=Settings)
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
     dialect: str = "auto"
     keep_labels: bool = False
 
@@ -75,12 +75,12 @@ class Recording:
 
     def _batches(self) -> Iterator[tuple[list[Message], Circumstances]]:
         playing = self.playing
-        source = Source(self.path, self.path.name.partition(".")[0] or "file", playing.reading)
+        source = Source(self.path, self.path.name.partition(".")[0] or "file", playing.read_options)
         with naming(source):
             log = kind_of_log(source) if self.path.is_file() else None
         if log is None and playing.dialect == "auto":
             staging = Staging(date=playing.date, keep_labels=playing.keep_labels)
-            return zip(batches(read_corpus(self.path, playing.reading, self.found), staging), repeat(_UNTIMED))
+            return zip(batches(read_corpus(self.path, playing.read_options, self.found), staging), repeat(_UNTIMED))
         kind, has_sessions = log or (f"messages of {playing.dialect}", False)
         self.found.formats.add(kind)
         messages = self._messages(source, Intake(Translator(playing.dialect, None if has_sessions else source.name)))

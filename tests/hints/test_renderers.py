@@ -23,6 +23,13 @@ def test_sherpa_onnx_gets_a_phrase_and_its_boost_on_each_line():
     assert renderers.sherpa_onnx(KEYWORDS) == "YES :2.00\nMARCH THIRD :1.50\nZWICKAU :1.25\n"
 
 
+def test_numbers_are_spelled_in_the_language_given_or_stay_digits():
+    rooms = [Keyword("3 Zimmer")]
+    assert renderers.sherpa_onnx(rooms, language="de") == "drei zimmer :2.00\n"
+    assert renderers.sherpa_onnx(rooms, language=None) == "3 zimmer :2.00\n"
+    assert renderers.sherpa_onnx(rooms, english=False) == "3 zimmer :2.00\n"
+
+
 def test_whisper_gets_the_best_keywords_that_fit_as_they_were_written():
     assert renderers.faster_whisper(KEYWORDS) == "yes, March 3rd, Zwickau."
     assert renderers.faster_whisper(KEYWORDS, tokens=16) == "yes, March 3rd."

@@ -36,7 +36,8 @@ class Ngram:
 
     def __init__(self, weights: NgramWeights, labels: Labels) -> None:
         settings = weights.settings
-        if not (0 <= settings.speaker_weight <= 1 and 1e-9 <= settings.smoothing <= 1e9 and 0 < weights.sharpness <= 9):
+        in_range = 0 <= settings.speaker_weight <= 1 and 1e-9 <= settings.smoothing <= 1e9
+        if not (in_range and 0 < weights.inverse_temperature <= 9):
             raise ValueError("a setting of the n-gram model is out of range")
         if not (weights.vocabulary and weights.roles):
             raise ValueError("the n-gram model has no words or no roles")
@@ -58,7 +59,7 @@ class Ngram:
             if unit.act is not None or unit.concept is not None:
                 scores[row, pairs_allowed(self._labels, unit.act, unit.concept) == 0] = -np.inf
                 uncertain[row] = False
-        odds = np.exp((scores - scores.max(1, keepdims=True)) * self._weights.sharpness)
+        odds = np.exp((scores - scores.max(1, keepdims=True)) * self._weights.inverse_temperature)
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
         best = pairs.argmax(1).tolist()
         after = [old if unsure else pair.to_bytes(4) for old, unsure, pair in zip(states, uncertain, best, strict=True)]

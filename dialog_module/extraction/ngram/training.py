@@ -137,7 +137,7 @@ def _adapted(new: NgramWeights, base: NgramWeights, size: float) -> NgramWeights
         )
     )
     settings = replace(base.settings, smoothing=_ADAPTED_SMOOTHING)
-    return replace(new, settings=settings, acts=acts, concepts=concepts, sharpness=base.sharpness)
+    return replace(new, settings=settings, acts=acts, concepts=concepts, inverse_temperature=base.inverse_temperature)
 
 
 def _calibrated(weights: NgramWeights, labels: Labels, held_out: Sequence[Example]) -> tuple[float, NgramWeights]:
@@ -147,4 +147,4 @@ def _calibrated(weights: NgramWeights, labels: Labels, held_out: Sequence[Exampl
     scores = (scores - scores.max(1, keepdims=True)).clip(-50).astype(np.float32)
     pairs = np.array([pair for _, pair, _ in held_out])
     fit = calibrate([scores], pairs, [1.0])
-    return -fit.loss, replace(weights, sharpness=min(fit.scales[0], 1.5))
+    return -fit.loss, replace(weights, inverse_temperature=min(fit.scales[0], 1.5))

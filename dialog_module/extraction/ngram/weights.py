@@ -3,7 +3,7 @@
 The lists of names only grow at their ends, so a model is adapted by adding counts to its own.
 """
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from dialog_module.extraction.ngram.lexicon import Lexicon
 from dialog_module.extraction.ngram.table import Table
@@ -50,14 +50,14 @@ class LabelCounts(Struct, frozen=True):
 
 
 class NgramWeights(Struct, frozen=True):
-    """`sharpness` is the inverse temperature that calibrates the probabilities. It leaves their order as it is."""
+    """`inverse_temperature` calibrates the probabilities. It leaves their order as it is."""
 
     settings: Settings
     vocabulary: tuple[str, ...]
     roles: tuple[str, ...]
     acts: LabelCounts
     concepts: LabelCounts
-    sharpness: float = 1.0
+    inverse_temperature: float = field(default=1.0, name="sharpness")  # its name in stored models
 
 
 def context(previous_label: int, same_speaker: bool) -> int:
