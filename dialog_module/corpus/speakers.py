@@ -14,7 +14,7 @@ from dialog_module.corpus.lines import STAMP, times
 from dialog_module.recognizers.text import NOISES, UNSPACED
 
 LONGEST_LABEL = 120
-_BY_PROGRAM = regex.compile(r"\(speaker (\S{1,3})\)\s*+|\[\[([^\[\]]{1,100})\]\]\s*+")  # whisper.cpp, WhisperX
+_BY_PROGRAM = regex.compile(r"\(speaker\s(\S{1,3})\)\s*+|\[\[([^\[\]]{1,100})\]\]\s*+")  # whisper.cpp, WhisperX
 _COLON = regex.compile(r"(?:(?<!\d):|:(?!\d)|：)(?!//)\s*+")  # neither 4:30 nor https:// ends a label
 _ENCLOSED = regex.compile(rf"(?!.(?i:{NOISES})\W)(?:\[([^\[\]]{{1,100}})\]|\(((?:[^()]|\([^()]*+\)){{1,100}})\))\s*+")
 _SET_OFF = regex.compile(rf"(?P<name>[^:]{{1,100}}?) (?:(?=[\[(]){STAMP}|[-–—]) ++")

@@ -73,6 +73,12 @@ def test_swda_has_no_markup_and_a_continuation_joins_its_unit(read):
         "FILENAME: 7\n=====\n\nsd   A.1 utt1: Well, I, I think --\n\nb   B.2 utt1: Uh-huh. /\n+   A.3 utt1: so. /\n"
     )
     assert read("sw_7.utt", original)[0].units == expected
+    assert read("sw_7.utt", "sd   A.1 utt1: {D\xa0Well, } no. /\n")[0].units == [Unit("A", "Well, no.", "sd")]
+
+
+def test_a_list_of_words_may_begin_with_one_that_has_no_time(read):
+    [dialogue] = read("a.json", '[{"word": "2"}, {"word": "rooms.", "start": 1, "end": 1.5}]')
+    assert [unit.text for unit in dialogue.units] == ["2 rooms."]
 
 
 def test_multiwoz_takes_its_acts_from_the_file_beside_its_splits(tmp_path, read):

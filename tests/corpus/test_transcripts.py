@@ -130,6 +130,7 @@ def spoken(dialogue):
         (srt("A: Hi.", "A: Well?", "Who, me?", "B: No."), ["A=Hi.", "A=Well?", "Who, me?", "B=No."]),
         (srt(">> A: Hi. >> B: Hello.", "[door slams]", "♪ (music) ♪"), ["A=Hi.", "B=Hello."]),
         (srt("(speaker 0) Hi.", "(speaker ?) Hm.", "(speaker 1) Bye."), ["0=Hi.", "Hm.", "1=Bye."]),
+        (srt("(speaker\xa00)\xa0Hi.", "(speaker 1) Bye."), ["0=Hi.", "1=Bye."]),
         (
             srt("<u>No</u> way.", "No way.", "No <u>way.</u>", "<u>No</u> way.", "No <u>way.</u>"),
             ["No way.", "No way."],
@@ -159,6 +160,7 @@ def test_youtubes_rolling_captions_count_once(read, blank):
     [
         ("A talk\n0:00\nis it free\n0:04\nyes it is\n", ["is it free", "yes it is"]),
         ("[by:whisper.cpp]\n[00:00.00] Hi.\n[00:02.00](speaker 1) Bye.\n", ["Hi.", "1=Bye."]),
+        (srt("(speaker\xa00)\xa0Hi.", "(speaker 1) Bye."), ["0=Hi.", "1=Bye."]),
         (
             "whisper_init: loading\nmain: processing\n\n[00:00.000 --> 00:02.000]  Hi.\nwhisper_print_timings: 1 ms",
             ["Hi."],

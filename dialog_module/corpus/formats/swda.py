@@ -17,7 +17,7 @@ from dialog_module.corpus.options import plain
 from dialog_module.corpus.source import Format, Source, at
 
 _UTT_LINE = re.compile(r"^(?P<act>\S++)\s++@*+(?P<speaker>[AB])\.\d++ utt\d++:(?P<text>.*)", re.MULTILINE)
-_MARKUP = re.compile(r"\*.*|<<?[^<>]*+>+|\{[A-Z] |-?/|--|\(\(|\)\)|[{}\[\]+#]")
+_MARKUP = re.compile(r"\*.*|<<?[^<>]*+>+|\{[A-Z]\s|-?/|--|\(\(|\)\)|[{}\[\]+#]")
 _CLUSTERS = ("qy qr", "ba fe", "sv fx", "oo_co_cc", "aap_am", "arp_nd", 'fo_o_fw_"_by_bc')
 _CLUSTER_OF = {tag: cluster.split()[0] for cluster in _CLUSTERS for tag in re.split("[ _]", cluster)}
 _WITH_MODIFIER = {"qy^d": "qy^d", "qw^d": "qw^d", "b^m": "b^m", "nn^e": "ng", "ny^e": "na"}

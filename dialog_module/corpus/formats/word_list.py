@@ -34,7 +34,8 @@ def _read(source: Source) -> Iterator[Dialogue]:
 
 
 def _recognises(source: Source) -> bool:
-    one_each = source.has("word") and source.has("start") and not source.has("text")
+    timed = any("start" in record for record in source.first_records)  # WhisperX gives numerals no times
+    one_each = source.has("word") and timed and not source.has("text")
     return one_each or (source.has("words", "type") and source.has("words", "start"))
 
 
