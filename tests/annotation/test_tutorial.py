@@ -22,4 +22,4 @@ def test_the_tutorials_commands_lead_from_transcripts_to_a_live_node(tmp_path, s
         assert done.returncode == 0, (block, done.stderr)
     with (tmp_path / "mine" / "next.csv").open(encoding="utf-8-sig") as sheet:
         heard = [(row["text"], row["act"]) for row in csv.DictReader(sheet)]
-    assert heard == [("i am unhappy with this repair", "complain"), ("goodbye", "goodbye")]
+    assert heard == [("the repair made it worse", "complain"), ("goodbye", "goodbye")]
