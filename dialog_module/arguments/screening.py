@@ -10,8 +10,9 @@ from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
 MAX_VALUE = 60
-_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair")
-_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction")
+_REMARKS = ("open", "opening", "parting", "cancelled", "sent")
+_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", *_REMARKS)
+_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction", "others")
 _AFTER_NUMBERS = ("meridiem", "oclock", "fraction", "unit", "currency", "people", "members")
 _SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about")
 _JOINING = (
@@ -46,7 +47,7 @@ class Screen:
         """`is_whole` says whether a name's value would stand if it were said alone."""
         self._kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
         self._is_whole = is_whole
-        self.repairs = Phrases(languages, ["repair"])
+        self.repairs = Phrases(languages, ("repair", "hesitation"))
         self._cues = Phrases(languages, _CUES)
         self._signals = Phrases(languages, (*_CUES, *_VALUES))
         self._small = Phrases(languages, _SMALL).words
@@ -55,6 +56,8 @@ class Screen:
         self._markers = Phrases(languages, ("not", "repair", "hesitation", "filler"))
         self._refusals = Phrases(languages, ("refusal", "commitment"))
         self._in = Phrases(languages, ["in"]).words
+        self._before_hours = Phrases(languages, ("at_hour", "to")).words
+        self._onward = Phrases(languages, ["onward"]).words
         self._joining = Phrases(languages, _JOINING).edges
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
@@ -88,6 +91,8 @@ class Screen:
             return False
         if _MARKED_DIGIT.search(text):
             return True
+        if not self._before_hours.isdisjoint(said[-3:-1]) and (said[-1] in self._numbers or said[-1].isdecimal()):
+            return True
         return not self._after_numbers.isdisjoint(said) and any(
             word in self._after_numbers and (before in self._numbers or before.isdecimal())
             for before, word in pairwise(said)
@@ -97,6 +102,8 @@ class Screen:
         """Whether the words between two typed values may belong to either, or make one value of both."""
         said = words(gap)
         if after and self._kinds[after.name] == "duration" and said and said[-1] in self._in:  # "in two days" is a date
+            return True
+        if after is None and not self._onward.isdisjoint(said[:1]):
             return True
         if telling := [word for word in said if word not in self._small]:
             edges = ([telling[0]] if before else []) + ([telling[-1]] if after else [])

@@ -1,5 +1,7 @@
 """A unit as the models get it, and as a session keeps it."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from dialog_module.protocol.events import Verdict
@@ -32,18 +34,24 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     following: str = ""
 
 
+Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent"]
+
+
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """What a unit's words tell the memory, beside its arguments.
 
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
+    A `remark` tells opening hours, names a day or time in passing, says "see you then", or reports that something
+    was cancelled, or was sent and is no booking.
     """
 
     hours: str = ""
     choice: str = ""
     change: bool = False
     taken_back: tuple[Argument, ...] = ()
+    remark: Remark = ""
 
 
 NO_CUES = Cues()

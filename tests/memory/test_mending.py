@@ -2,6 +2,8 @@
 
 import pytest
 
+from dialog_module.arguments.screening import Screen
+
 MENDED = {
     # whole expressions
     "a week from [date monday] please": "date=a week from monday",
@@ -17,12 +19,17 @@ MENDED = {
     "from [date the 3rd] to [end_date the 5th of may]": "date=the 3rd; end_date=the 5th of may",
     "[date march] uh [date third]": "date=march uh third",
     "[date monday or tuesday]": "date=monday; date=tuesday",
-    "on the twenty [date first]": "date=twenty first",
+    "on the twenty [date first]": "date=the twenty first",
     "[date tomorrow] week": "date=tomorrow week",
+    "from [time 6 pm] on": "time=from 6 pm on",
+    "any time past [time 6 pm]": "time=past 6 pm",
+    "[duration a fortnight] [date tomorrow]": "date=a fortnight tomorrow",
+    "for me and [count three] friends": "count=me and three friends",
     # what stays apart, or as it is
     "[duration two nights] from [date monday]": "duration=two nights; date=monday",
     "for [count 4] [time 11 am]": "count=4; time=11 am",
     "[date monday] 15 people": "date=monday; count=15",
+    "from [time 6 pm] on [date monday]": "time=6 pm; date=monday",
     "a table for [time seven]": "time=seven",
     "at [name TGI Friday's]": "name=TGI Friday's",
     "[count three adults and a dog]": "count=three adults and a dog",
@@ -34,6 +41,9 @@ MENDED = {
     "from [origin uh] [origin denver]": "origin=denver",
     # what the tagger missed
     "on monday at 7pm for three of us": "date=monday; time=7pm; count=three",
+    "i'll be there at eight": "time=eight",
+    "could you move it to eight": "time=eight",
+    "it's at eight main street": "",
     "we may need it, i sat there for a second": "",
     "i'm so tired today": "",
     "that's [price $90] a night": "price=$90",
@@ -49,7 +59,10 @@ MENDED = {
     "[date monday] i mean it's the only day i have": "date=monday",
     "for [count two] people no sorry three": "count=three",
     "to [destination leeds] no wait york": "",
+    "to [destination leeds] wait no not [city leeds york]": "-destination=leeds; destination=york",
     # negation
+    "[date monday] and i don't want a window": "date=monday",
+    "i forgot about the wedding on [date monday]": "-date=monday",
     "to [destination york] not [destination leeds]": "destination=york; -destination=leeds",
     "but not on monday or tuesday": "-date=monday; -date=tuesday",
     "not [date monday], [date tuesday]": "-date=monday; date=tuesday",
@@ -92,7 +105,7 @@ def test_a_number_that_is_tagged_without_its_unit_gets_the_whole_normal_value(tr
 
 
 def test_the_act_decides_what_a_day_is_there_for(travel):
-    found = [shown(travel.mend(act, "on monday")[0]) for act in ("offer", "goodbye")]
+    found = [shown(travel.mend(act, "on monday")[0]) for act in ("offer", "thank-you")]
     assert found == ["date=monday", ""]
     assert shown(travel.mend("notify-failure", "they shut on [date monday]")[0]) == "-date=monday"
 
@@ -100,3 +113,16 @@ def test_the_act_decides_what_a_day_is_there_for(travel):
 def test_a_repair_in_the_next_unit_takes_back_the_last_value(travel):
     found = [shown(travel.mend("inform", "to [city york]", rest)[0]) for rest in (" no wait leeds", " no rush")]
     assert found == ["", "city=york"]
+
+
+def test_a_no_and_a_value_in_the_next_unit_replace_the_last_one_of_that_kind(travel):
+    rests = (" no tuesday", " no stops", " no tuesday is no good")
+    found = [shown(travel.mend("inform", "[city york] on [date monday]", rest)[0]) for rest in rests]
+    assert found == ["city=york", "city=york; date=monday", "city=york; date=monday"]
+
+
+@pytest.mark.parametrize("marked", MENDED)
+def test_the_quick_screen_passes_only_what_the_grammar_would_leave_alone(travel, marked, monkeypatch):
+    screened = travel.mend("inform", marked)
+    monkeypatch.setattr(Screen, "passes", lambda *_: False)
+    assert travel.mend("inform", marked) == screened

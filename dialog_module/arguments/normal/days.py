@@ -77,6 +77,8 @@ def place(fields: Fields, calendar: Calendar) -> date | None:
         return start and start + timedelta(fields["weekday"])
     if "which" in fields:
         return today and which_weekday(fields["which"], fields["weekday"], today)
+    if today and fields.get("near") == 0 and today.weekday() == fields["weekday"]:  # "today, Sunday"
+        return today
     return _weekday(fields["weekday"], calendar)
 
 
@@ -144,6 +146,8 @@ def _named(fields: Fields, calendar: Calendar) -> Fields:
     if "eight_digits" in fields:
         number = fields["eight_digits"]
         return {"year": number // 10_000, "month": number // 100 % 100, "day": number % 100}
+    if (year := fields.get("year", 100)) < 100:
+        fields = fields | {"year": year + (2000 if year < 69 else 1900)}  # as POSIX does
     if "one" not in fields:
         return fields
     day, month = fields["one"], fields["two"]
@@ -151,8 +155,6 @@ def _named(fields: Fields, calendar: Calendar) -> Fields:
         if day != month and max(day, month) <= 12:
             return {"vague": ""}
         day, month = max(day, month), min(day, month)
-    if (year := fields.get("year", 100)) < 100:
-        fields = fields | {"year": year + (2000 if year < 69 else 1900)}  # as POSIX does
     return fields | {"day": day, "month": month}
 
 
@@ -165,7 +167,8 @@ def _shifted(fields: Fields, calendar: Calendar) -> date | None:
     if "weekday" in fields and not direction:  # "that Friday"
         return _weekday(fields["weekday"], calendar)
     if "weekday" in fields:
-        return origin + timedelta(direction * ((direction * (fields["weekday"] - origin.weekday()) - 1) % 7 + 1))
+        nearest = (direction * (fields["weekday"] - origin.weekday()) - 1) % 7 + 1
+        return origin + timedelta(direction * (nearest + 7 * (fields.get("times", 1) - 1)))
     found = length(fields["length"]) if "length" in fields else (0, DAY_SECONDS)
     if found is None or found[1] % DAY_SECONDS:
         return None
@@ -178,9 +181,11 @@ def _shifted(fields: Fields, calendar: Calendar) -> date | None:
 
 def _origin(fields: Fields, calendar: Calendar) -> date | None:
     today = calendar.today
-    if "in" in fields and fields["base"].keys() == {"weekday"}:  # once this week's has passed, people differ
-        ahead = fields["base"]["weekday"] - today.weekday() if today else -1
-        return today + timedelta(ahead) if today and ahead >= 0 else None
+    if "in" in fields and fields["base"].keys() == {"weekday"}:
+        ahead = fields["base"]["weekday"] - today.weekday() if today else 0
+        one_week = length(fields["length"]) in ((0, 7 * DAY_SECONDS), (0, 8 * DAY_SECONDS))
+        sure = ahead >= 0 or one_week  # once this week's has passed, people differ over "Montag in zwei Wochen"
+        return today + timedelta(ahead % 7) if today and sure else None
     if "base" in fields:
         return place(fields["base"], calendar)
     if "direction" in fields or "next" in fields:

@@ -9,6 +9,7 @@ from dialog_module.arguments.normal.patterns import Patterns
 _COUNTS = "!people/unit/currency"
 _NO_DAY = f"{_COUNTS} !colon/meridiem/oclock"
 _NO_HOUR = f"{_COUNTS} !month"
+_ONWARD = "bound:onward !definite/number/ordinal/weekday/month/which/from_today/holiday/a/other"
 
 _AMOUNTS = {
     "WHOLE": ":number | thousands:number separator/dot number:three_digits",
@@ -30,7 +31,9 @@ _AMOUNTS = {
         | vague:number two_digits currency | vague:currency DECIMAL to/dash DECIMAL | vague:number cents""",
     "HEADS": "number:number/a members",
     "FIND_COUNT": """:number :people | :party :number !number/colon/meridiem/oclock/unit
-        | HEADS and? more:HEADS | HEADS and? more:HEADS and? most:HEADS""",
+        | HEADS and? more:HEADS | HEADS and? more:HEADS and? most:HEADS | SPEAKER more:OTHERS""",
+    "SPEAKER": "number:speaker_and",
+    "OTHERS": "number:number/a whole? others/people | number:number/a others people/others",
     "READ_COUNT": """WHOLE | thousands:number number:three_digits | FIND_COUNT | number:group | :party? WHOLE people
         | number:number/a other? other/people | vague:limit/vague number? people? | vague:RANGE_START number people?""",
 }
@@ -49,10 +52,12 @@ _TIMES = {
         | :clock oclock:military""",
     "TIME": "CLOCK :meridiem? :part? | hour:number minute:two_digits? :meridiem",
     "LOOSE_TIME": """TIME | CLOCK :meridiem? in/at/of? part:day_part | CLOCK :meridiem? :occasion
+        | :occasion at? about? CLOCK :meridiem? | hour:number about_after :meridiem
         | edge? in/at? part:part/day_part at? about? CLOCK :meridiem? | zero hour24:digit MINUTE military? :meridiem?
         | minutes:number :way FACE :meridiem? part:part/day_part?
         | DIGITAL oclock:military | CLOCK meridiem:a_for_am""",
-    "FIND_TIME": """TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME | from? end:TIME bound:bound_after
+    "FIND_TIME": f"""TIME | TIME vague:zone | bound:bound/strict/until about? end:TIME
+        | from? end:TIME bound:bound_after | from end:TIME {_ONWARD}
         | :between about? first:TIME and about? last:TIME | :from? first:TIME to/dash about? last:TIME""",
     "READ_TIME": """FIND_TIME | LOOSE_TIME | bound:bound/strict/until/by at? about? end:LOOSE_TIME
         | edge? in? alone:part/day_part
@@ -70,6 +75,7 @@ _DATES = {
     "NTH": f"day:ordinal !option/unit/weekend/fraction | :day+definite {_NO_DAY} !number",
     "CALENDAR": f"""day:ordinal of/in? MONTH | :day dash? of? :month !ordinal YEAR? | :day of MONTHS
         | :month dash? day:ordinal YEAR? | :month dash? :day {_NO_DAY} YEAR? | which :month NTH
+        | day:ordinal of this_month:months+definite !direction | MONTHS on NTH
         | day:ordinal month:ordinal_month YEAR? | NUMERIC""",
     "NUMERIC": """:year dash/slash/dot month:number dash/slash/dot day:number | one:number :slash two:number
         | one:number :dot two:number dot year:year/two_digits | one:day+definite :dot two:day
@@ -77,17 +83,18 @@ _DATES = {
     "WEEKDAY": """:weekday | :which :weekday | :weekday which:which_after | :weekday day_part? of/in? WEEKS
         | WEEKS on? :weekday | :weekday weeks+definite step:direction that? | :weekday of/in? step:following weeks""",
     "DAY": """:from_today | WEEKDAY | CALENDAR | NTH | WEEKDAY on? CALENDAR | WEEKDAY NTH | :holiday | :weekly
-        | nth:ordinal/nth :weekday of/in? SOME_MONTH | nth:ordinal :weekday | nth:nth+definite days of/in SOME_MONTH""",
+        | nth:ordinal/nth :weekday of/in? SOME_MONTH | nth:ordinal :weekday | nth:nth days of/in SOME_MONTH""",
     "STEP": "length:LENGTH | day:days/nights | :weekday+definite",
     "SHIFTED": """STEP :direction base:DAY | length:LENGTH from base:DAY | length:LENGTH on base:WEEKDAY
         | length:LENGTH from now | length:WEEKS_LONG base:FROM_TODAY | base:DAY :in length:LENGTH
         | in length:LENGTH on? week_day:weekday
+        | times:number weekday:weekly from now
         | in length:LENGTH | length:LENGTH :ago | ago:ago_before length:LENGTH
         | STEP :direction that | :weekday :direction that | STEP :direction !hour/named/about/fraction/toward/definite
         | STEP direction vague:other+definite | direction:following day:days/nights | direction:following :weekday
         | :weekday+definite direction:following !unit/weekday/that
         | next:which day:days | base:BARE_DAY length:A_WEEK""",
-    "WEEKS_LONG": "number:number/a :unit+weeks",
+    "WEEKS_LONG": "number:number/a unit:unit+weeks/unit+fortnights",
     "BARE_DAY": ":from_today | :weekday",
     "A_WEEK": ":unit+weeks !of/number/direction/which_after",
     "FROM_TODAY": ":from_today",
@@ -98,18 +105,19 @@ _DATES = {
         | vague:ordinal/nth MONTH weeks/weekend
         | vague:weeks+definite direction other+definite/holiday""",
     "END": "POINT | :day",
-    "FIND_DATE": """POINT day_part/weekday_part? | period:PERIOD | :edge of/in? period:PERIOD
+    "FIND_DATE": f"""POINT day_part/weekday_part? | period:PERIOD | :edge of/in? period:PERIOD
         | :bound :edge? end:WITHIN | :strict :edge? end:WITHIN | from? end:POINT bound:bound_after
+        | from end:POINT {_ONWARD}
         | between first:END and last:END | :from? first:END to/dash last:POINT | :from first:POINT to/dash last:END""",
     "WITHIN": "POINT | period:PERIOD",
     "LOOSE_NUMERIC": """one:number :dot/slash/dash? two:number | :year month:number day:number | :eight_digits
         | one:number :dot/slash/dash? two:number dot/slash/dash/comma? year:year/two_digits
         | :year :month dash? day:number | CALENDAR dash/comma? year:two_digits""",
-    "READ_DATE": """FIND_DATE | day:number | weekday? LOOSE_NUMERIC | WEEKDAY :day | POINT part/day_part
-        | part/day_part of/on? POINT | from_today day_part? POINT | POINT from_today
-        | edge :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
+    "READ_DATE": """FIND_DATE | weekday? LOOSE_NUMERIC | day:number | WEEKDAY :day | POINT part/day_part
+        | part/day_part of/on? POINT | near:from_today day_part? POINT | POINT near:from_today
+        | edge/which :from_today | CALENDAR weekday | CALENDAR :century short_year:two_digits
         | :until/by end:WITHIN | first:END listed:and/comma last:END | first:END listed_last:POINT
-        | day:number dot? MONTH
+        | day:number dot? MONTH | MONTHS NTH
         | :month day:number | vague:edge of? weeks/months/years | vague:weekday in? MONTH | vague:weekend+definite
         | edge? WITHIN vague:to/dash/and edge? WITHIN | vague:ordinal/nth weeks/weekend""",
 }
