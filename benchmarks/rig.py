@@ -92,7 +92,7 @@ class Line:
         self.out, self.events = zmq.Context.instance().socket(zmq.XPUB), zmq.Context.instance().socket(zmq.SUB)
         self.out.linger = self.events.linger = self.events.rcvhwm = 0
         self.out.sndhwm, self.out.xpub_nodrop = queue, 1
-        self.events.rcvtimeo = 60_000
+        self.events.rcvtimeo = self.out.sndtimeo = 60_000
         for topic in (*topics, "welcome/line/"):
             self.events.subscribe(topic)
         self.events.connect(node.output)

@@ -27,7 +27,7 @@ CALLS = {
         agent: good morning travel desk how can i help you
         customer: hi um yeah i need a hotel in chicago for a couple of nights
         agent: sure and when would you like to check in
-        customer: uh next friday so march twelfth
+        customer: uh on march twelfth
         agent: okay one moment let me have a look
         agent: so there's the lakeview inn that's a hundred and forty dollars a night
         customer: mm-hm yeah that sounds good can you book that for me

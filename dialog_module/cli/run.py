@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import asyncio
 
+    from dialog_module.node.allocator import restrain_allocator
+
+    restrain_allocator()
     asyncio.run(_serve(from_flags(args, NodeOptions, args.config)))
 
 

@@ -80,7 +80,7 @@ function analysis({ act, concept, confidence }, graph) {
 /** Only the moment's unit says this much. */
 function explained({ act, concept, alternatives }, graph) {
   const others = alternatives.filter((other) => (other.act !== act || other.concept !== concept) && other.p >= 0.005);
-  const named = (other) => (other.act === act ? `concept ${other.concept || "none"}` : other.concept ? `${other.act} (${other.concept})` : other.act);
+  const named = (other) => (other.act === act ? (other.concept ? `concept ${other.concept}` : "no concept") : other.concept ? `${other.act} (${other.concept})` : other.act);
   return [
     meaning(act, graph) && h("p.note.meaning", meaning(act, graph)),
     others.length > 0 && h("p.analysis.others", `Or: ${others.map((other) => `${named(other)} ${percent(other.p)}`).join(", ")}`),
