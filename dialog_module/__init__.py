@@ -7,6 +7,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dialog_module.audio.sources import open_files as open_files
+    from dialog_module.audio.utterances import utterances as utterances
     from dialog_module.corpus.dialogue import Dialogue, Unit
     from dialog_module.corpus.reading import read_corpus
     from dialog_module.engine.engine import Engine
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from dialog_module.protocol.messages import Alternative, Argument, Close, Correct, Open, Parse, Speech, Word
 
 _HOMES = {
+    "audio.sources": "open_files",  # these two need the extra `whisper`, so `import *` leaves them out
+    "audio.utterances": "utterances",
     "corpus.dialogue": "Dialogue Unit",
     "corpus.reading": "read_corpus",
     "engine.engine": "Engine",

@@ -13,9 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dialog_module import Client, Close, Open, Speech, load_model
-from dialog_module.audio.sources import open_files
-from dialog_module.audio.utterances import utterances
+from dialog_module import Client, Close, Open, Speech, load_model, open_files, utterances
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.sphinx import Sphinx
 from dialog_module.protocol.events import Act, Hint

@@ -35,7 +35,7 @@ def sample_files() -> list[Path]:
 
 
 def run(model: str, whisper: str, files: list[Path]) -> None:
-    from dialog_module.audio.sources import open_files
+    from dialog_module import open_files
 
     find_model(model)
     open_files(files)  # a bad file should be reported once, before anything starts
