@@ -26,6 +26,7 @@ from dialog_module import Argument, Dialogue, Engine, Model, Speech, Unit, event
 HERE = Path(__file__).parent
 SGD_DIALOGUES = 1200  # more would outweigh the real speech
 ASIDES = 2500
+SPOKEN_COPIES = 3  # of `tourist`, the only corpus that a real recognizer heard
 FRAMES = {
     "proposal": ("agent", "offer", "customer", ("select", "request-alts"), 2000),
     "price": ("agent", "offer", "customer", ("select", "request-alts"), 200),
@@ -138,6 +139,8 @@ def main(corpora: Path, folder: Path, test_cases: Path | None = None) -> None:
     trusted = {dialogue.name for dialogue in first}
     dev = {dialogue.name for dialogue in every if dialogue.name in trusted and is_dev(dialogue.name)}
     train = [*(d for d in every if d.name not in dev), *table_bookings(corpora)]
+    spoken = [d for d in train if d.name in labelled["tourist"]]
+    train += [replace(d, name=f"{d.name}#copy{copy}") for copy in range(1, SPOKEN_COPIES) for d in spoken]
     write_corpus(folder, train, [d for d in every if d.name in dev])
 
 

@@ -19,6 +19,7 @@ CONTEXT_UNITS = 3
 IN_A_DIALOGUE = 12
 MIN_CONTEXTS = 4
 OWN_CONTEXT = 0.15
+COPIES_BY_WORDS = {1: 5, 2: 2}  # people say a bare yes far more often than any one idiom
 
 
 def _key(context: Units, alternative: Units) -> tuple[object, ...]:
@@ -57,7 +58,8 @@ def chained(scripts: Sequence[Script], random: Random) -> Iterator[tuple[str, Un
     groups: dict[tuple[bool, str], list[tuple[str, Units, Units]]] = defaultdict(list)
     for script in scripts:
         for context, turn in [*script.alternatives, *_concessions(script, random)]:
-            groups[is_dev(script.name), turn[0][0]].append((script.name, context, turn))
+            copies = COPIES_BY_WORDS.get(sum(len(unit.text.split()) for _, unit in turn), 1)
+            groups[is_dev(script.name), turn[0][0]] += [(script.name, context, turn)] * copies
     for (dev, _), group in groups.items():
         random.shuffle(group)
         for start in range(0, len(group), IN_A_DIALOGUE):

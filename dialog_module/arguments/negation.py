@@ -97,4 +97,5 @@ def _refuses(tokens: list[Token], at: int, clause: range) -> bool:
     """A commitment refuses if the speaker says that they have it: "I've got the dentist at three"."""
     if "commitment" in tokens[at].roles:
         return any("engaged" in token.roles for token in tokens[max(at - 5, clause.start) : at])
-    return "refusal" in tokens[at].roles
+    attributive = "definite" in tokens[at].roles or (at > 0 and tokens[at - 1].is_any(*_SMALL))
+    return "refusal" in tokens[at].roles and not (attributive and "whole" in tokens[at].roles)  # "a full service"

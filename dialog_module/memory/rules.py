@@ -119,7 +119,7 @@ def _moves_on(memory: Memory, heard: Contribution) -> bool:
 def _agree(memory: Memory, heard: Contribution, picked: Offer) -> None:
     proposes = "propose" in heard.moves
     named = picked | ({} if proposes or "reason" in heard.moves else heard.said)
-    if heard.speaker != memory.closer and not named and not memory.booked:
+    if heard.speaker != memory.closer and not named and not memory.booked and memory.client is not None:
         memory.recent = ()
     if named:
         negotiation.accept_named(memory, heard.speaker, named)

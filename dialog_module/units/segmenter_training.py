@@ -34,7 +34,8 @@ HIDE = 0.02
 DROPOUT = 0.3
 MIN_BOUNDARIES = 20
 SPLIT_SHARE = 0.02  # with fewer boundaries for each turn than this, units are whole turns
-THRESHOLDS = -0.5, -1.25, -1.0, -0.75, -0.25, 0.0  # log-odds; F1 is best at about half the F1 that can be reached
+THRESHOLDS = -0.5, -1.25, -1.0, -0.75, -0.25, 0.0, 0.25  # log-odds; F1 is best at about half the F1 that can be reached
+SLACK = 0.007  # the F1 that is given up for fewer cuts, since a false cut makes a false act
 UNSPLIT_THRESHOLD = 3.5  # where words say nothing, only the longest class of pause passes it
 
 # The share of each class of pause that is assumed until a corpus has shown PRIOR_PAUSES of them.
@@ -105,14 +106,15 @@ def _train_windows(turns: list[list[list[str]]], wording: Wording, seed: int, st
 
 
 def _best_threshold(segmenter: Segmenter, dev: Sequence[Dialogue]) -> float:
-    """The one of THRESHOLDS with the best F1 on `dev`, or the first if that has too few boundaries."""
+    """The highest of THRESHOLDS with nearly the best F1 on `dev`, or the first if that has too few boundaries."""
     texts = list(map(joined, turns(dev)))
     every = segmenter.log_odds([said for said, _ in texts])
     odds = np.array([one for own in every for one in own[1:]])
     at_cuts = np.array([own[cut] for own, (_, cuts) in zip(every, texts, strict=True) for cut in cuts])
     if len(at_cuts) < 10 * MIN_BOUNDARIES:
         return THRESHOLDS[0]
-    return max(THRESHOLDS, key=lambda limit: (at_cuts > limit).sum() / ((odds > limit).sum() + len(at_cuts)))
+    f1 = {limit: 2 * (at_cuts > limit).sum() / ((odds > limit).sum() + len(at_cuts)) for limit in THRESHOLDS}
+    return max(limit for limit in THRESHOLDS if f1[limit] >= max(f1.values()) - SLACK)
 
 
 def splits_turns(dialogues: Sequence[Dialogue]) -> bool:

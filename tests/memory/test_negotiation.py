@@ -121,6 +121,11 @@ def test_agreed_holds_what_both_sides_settled_on(case, language):
     assert agreed(script.format(**WORDS[language])) == expected
 
 
+def test_an_agreement_can_be_called_off_after_both_have_said_yes():
+    assert agreed("a suggest, date=Monday / b accept / a accept / b reject") == {}
+    assert agreed("a suggest, date=Monday / b accept / a suggest, time=3 pm / b reject / b reject") == {"date": MONDAY}
+
+
 def test_without_today_values_are_agreed_as_spoken():
     script = "a suggest, date=am Montag / b reject / a suggest, date=Dienstag / b accept, date=Montag"
     assert agreed(script, None) == {"date": "am Montag"}
