@@ -14,15 +14,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pycrfsuite
+from accuracy import Corpus
 from msgspec.structs import replace
 
 from dialog_module.arguments.examples import examples
 from dialog_module.corpus.dialogue import Dialogue, Unit
-from dialog_module.corpus.reading import read_corpus
 from dialog_module.evaluation.trial import Conditions, trial
 from dialog_module.languages import language
 from dialog_module.model.model import Model
-from dialog_module.model.training import train_model
 from dialog_module.neural.vocabulary import word_classes
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.labels import Labels
@@ -133,10 +132,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", default=["travel", "appointments", "dstc2"])
-    args = parser.parse_args()
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="as for accuracy.py")
+    args = parser.parse_intermixed_args()
     for name in args.names:
-        train, dev, test = (list(read_corpus(args.corpora / name / f"{s}.jsonl.gz")) for s in ("train", "dev", "test"))
-        model = train_model(train, dev)
+        corpus = Corpus(args.corpora, name, args.models)
+        model, train, test = corpus.model(), corpus.split("train"), corpus.split("test")
         if any(unit.alternatives for dialogue in test for unit in dialogue.units):
             compare_values(name, model, test)
         else:
