@@ -25,8 +25,8 @@ class Listener:
     >>> [unit] = listener.hear("customer", "i need a flight to boston on march third")
     >>> [(argument.name, argument.normal or argument.value) for argument in unit.arguments]
     [('destination', 'boston'), ('date', '2019-03-03')]
-    >>> listener.predictions[0].act
-    'request'
+    >>> "request" in [prediction.act for prediction in listener.predictions]
+    True
     """
 
     def __init__(

@@ -10,8 +10,8 @@ from dialog_module.progress import log
 
 FEW_EXAMPLES = 100  # for each act
 ENCODER_ADVICE = (
-    "With so few examples a sentence encoder helps: 8 points of accuracy at ten examples an act on Banking77, "
-    'for about 1.5 ms a unit. For English: pip install ".[encoder]", and add --encoder Xenova/all-MiniLM-L6-v2'
+    "With so few examples a sentence encoder helps: 9 points of accuracy at ten examples an act on Banking77, "
+    'for a few milliseconds a unit. For English: pip install ".[encoder]", and add --encoder Xenova/all-MiniLM-L6-v2'
 )
 
 

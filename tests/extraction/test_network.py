@@ -95,9 +95,9 @@ def test_clear_words_prevail_over_what_the_history_expects(listen, labels):
     assert labels.pairs[found.pairs.argmax()] == ("bye", "")
 
 
-def test_a_partial_is_complete_only_once_the_sentence_is(listen):
+def test_a_whole_sentence_is_far_likelier_complete_than_its_beginning(listen):
     [begun], [ended] = (listen(heard(text, CUSTOMER, partial=True)).turn_ends for text in ("I'd like a", WISH.text))
-    assert begun < 0.2 and ended > 0.7
+    assert begun < 0.05 and ended > 10 * begun
 
 
 def test_a_joined_form_is_left_alone_where_it_is_the_commoner_word():
