@@ -24,15 +24,15 @@ from dialog_module.model.adaptation import Adaptation
 from dialog_module.model.held_out import HeldOut
 from dialog_module.model.model import Model, Parts
 from dialog_module.model.networks import Networks
-from dialog_module.model.rehearsal import UNITS_IN_A_DIALOGUE, rehearsed
+from dialog_module.model.sampling import UNITS_IN_A_DIALOGUE, sample_dialogues
 from dialog_module.model.weights import Statistics
 from dialog_module.prediction.training import train_predictor
 from dialog_module.progress import log
 from dialog_module.units.labels import Labels
 
 FEW_UNITS = 5_000
-RECALLED_UNITS = 12_000
-MIN_REHEARSED = 60  # dialogues
+SAMPLED_UNITS = 12_000
+MIN_SAMPLED = 60  # dialogues
 HELD_OUT, HELD_OUT_OF_FEW = 0.1, 0.2
 MAX_HELD_OUT = 400
 
@@ -76,10 +76,10 @@ def train_model(
     definition = parse_flow(flow.text, flow.origin, labels)
     parse_moves(moves.text, moves.origin, labels)  # a mistake in it should not wait for the end of training
 
-    # The networks rehearse only as much of a base model as the user's dialogues can stand up to.
-    recalled = rehearsed(recipe.base, RECALLED_UNITS, recipe.seed) if recipe.base else []
-    rehearsing = max(MIN_REHEARSED, _count(dialogues) // UNITS_IN_A_DIALOGUE)
-    taught = [*dialogues, *recalled[:rehearsing]]
+    # The networks learn only as many of a base model's samples as the user's dialogues can stand up to.
+    sampled = sample_dialogues(recipe.base, SAMPLED_UNITS, recipe.seed) if recipe.base else []
+    mixed_in = max(MIN_SAMPLED, _count(dialogues) // UNITS_IN_A_DIALOGUE)
+    taught = [*dialogues, *sampled[:mixed_in]]
     train, held_out = _hold_out(taught, recipe.seed) if dev is None else (taught, dev)
     log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
     log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
@@ -88,7 +88,7 @@ def train_model(
     extractor = Ngram(ngram, labels) if ngram else networks.train_extractor([*train, *examples], held_out)
 
     log.info("Prediction and hints")
-    counted = [*train, *recalled[rehearsing:]]
+    counted = [*train, *sampled[mixed_in:]]
     sequences = counted or walks(definition, recipe.seed)
     predictor = train_predictor(sequences, held_out, labels, definition.deviations, recipe.clusters)
     tried = HeldOut(extractor, predictor, labels)

@@ -130,7 +130,7 @@ class Augmenter:
         speaker = self._random.choice((None, self._random.choice(examples).speaker))
         with_concept = self._random.random() < 0.75
 
-        def told(example: Example) -> Example:
+        def labelled(example: Example) -> Example:
             act, concept = self._labels.pairs[example.pair]
             example = example.altered(act=act, concept=concept if with_concept else None)
             if self._random.random() < 0.7:
@@ -138,4 +138,4 @@ class Augmenter:
             said = self._random.choice(([], self._random.choice(examples).unit.words))
             return example.altered(words=said, alternatives=())._replace(pair=UNLABELLED)
 
-        return [told(one) if one.pair != UNLABELLED and speaker in (None, one.speaker) else one for one in examples]
+        return [labelled(one) if one.pair != UNLABELLED and speaker in (None, one.speaker) else one for one in examples]

@@ -65,23 +65,23 @@ def pool(ops: Ops, vectors: Floats, sentences: Sentences) -> Floats:
 
 
 def recur(
-    ops: Ops, layers: Layers, heard: Floats, told: Floats, state: Floats, kept: Floats | None = None
+    ops: Ops, layers: Layers, projected: Floats, from_labels: Floats, state: Floats, kept: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """The hidden layer and the new state: a GRU with no reset gate. `heard` is the input layer, and `kept` dropout.
+    """The hidden layer and the new state: a GRU with no reset gate. `projected` is the input layer, and `kept` dropout.
 
-    `told` is the gates' input from given labels. They reach only the state, so training can show them and still ask.
+    `from_labels` is the gates' input from given labels. They reach only the state, so training can show them and still ask.
     """
-    hidden = ops.relu(heard + ops.dot(state, layers["recurrent"]))
+    hidden = ops.relu(projected + ops.dot(state, layers["recurrent"]))
     hidden = ops.quantise(hidden if kept is None else hidden * kept)
-    gates = ops.tanh(ops.dot(hidden, layers["gates"]) + ops.dot(state, layers["recurrent_gates"]) + told)
+    gates = ops.tanh(ops.dot(hidden, layers["gates"]) + ops.dot(state, layers["recurrent_gates"]) + from_labels)
     size = state.shape[1]
     update, candidate = ops.part(gates, np.s_[:, :size]), ops.part(gates, np.s_[:, size:])
     return hidden, ops.quantise((candidate - state) * (update * HALF + HALF) + state)
 
 
 def factor_scores(
-    ops: Ops, layers: Layers, pooled: Floats, heard: Floats, hidden: Floats, limits: Floats
+    ops: Ops, layers: Layers, pooled: Floats, projected: Floats, hidden: Floats, limits: Floats
 ) -> tuple[Floats, Floats]:
     """From the words alone, and with the history."""
-    words = ops.dot(ops.quantise(ops.relu(heard)), layers["words_head"]) + ops.dot(pooled, layers["direct"])
+    words = ops.dot(ops.quantise(ops.relu(projected)), layers["words_head"]) + ops.dot(pooled, layers["direct"])
     return words, words + ops.clip(ops.dot(hidden, layers["context_head"]), limits)

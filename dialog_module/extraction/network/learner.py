@@ -123,17 +123,17 @@ class Learner:
         kept = dropout(rng, DROP_POOLED, len(batch.pairs), len(layers["input"]))
         kept[:, -MARKS:] = EMPHASIS
         pooled = pool(ops, vectors + batch.pretrained.through(layers), batch.sentences) * kept
-        heard = ops.dot(pooled, layers["input"])
-        told = ops.dot(batch.given, layers["label_input"]) + layers["gate_bias"]
-        before, hidden, after = self._unroll(layers, heard, told, batch.continues)
-        inputs = ops.part(pooled, units), ops.part(heard, units) * dropout(rng, DROP_HIDDEN, count, HIDDEN)
+        projected = ops.dot(pooled, layers["input"])
+        from_labels = ops.dot(batch.given, layers["label_input"]) + layers["gate_bias"]
+        before, hidden, after = self._unroll(layers, projected, from_labels, batch.continues)
+        inputs = ops.part(pooled, units), ops.part(projected, units) * dropout(rng, DROP_HIDDEN, count, HIDDEN)
         alone, in_context = (
             cross_entropy(ops.dot(scores, of_pairs) + layers["pair_bias"], batch.pairs[units])
             for scores in factor_scores(ops, layers, *inputs, hidden, self._factors.limits(HISTORY_LIMIT))
         )
         after = after * dropout(rng, DROP_STATE, count, STATE)
         ahead = ops.dot(after, layers["next_act_head"]) + layers["next_act_bias"]
-        cut_short = ops.relu(ops.part(heard, prefixes) + ops.dot(ops.take(before, batch.cut), layers["recurrent"]))
+        cut_short = ops.relu(ops.part(projected, prefixes) + ops.dot(ops.take(before, batch.cut), layers["recurrent"]))
         head = ops.dot(cut_short, layers["partial_head"]) + layers["partial_bias"]
         labels, turn_end = np.s_[:, :-1], np.s_[:, -1]
         turn_ends = ops.concatenate([ops.part(ahead, turn_end), ops.part(head, turn_end)], 0)
@@ -145,12 +145,12 @@ class Learner:
             + TURN_WEIGHT * logistic_loss(turn_ends, batch.ends_turn)
         )
 
-    def _unroll(self, layers: Layers, heard: Floats, told: Floats, continues: Floats) -> list[Floats]:
+    def _unroll(self, layers: Layers, projected: Floats, from_labels: Floats, continues: Floats) -> list[Floats]:
         """The state before each unit, its hidden layer and the state after it. A lane goes on from its last state."""
         ops, state, steps = AUTOGRAD, self._state, []
         for now in (np.s_[start : start + len(state)] for start in range(0, len(continues), len(state))):
             before, kept = state * continues[now], dropout(self._rng, DROP_HIDDEN, len(state), HIDDEN)
-            hidden, state = recur(ops, layers, ops.part(heard, now), ops.part(told, now), before, kept)
+            hidden, state = recur(ops, layers, ops.part(projected, now), ops.part(from_labels, now), before, kept)
             steps.append((before, hidden, state))
         self._state = getval(state)
         return [ops.concatenate(each, 0) for each in zip(*steps, strict=True)]

@@ -70,9 +70,9 @@ class Network:
         self._limits = self._factors.limits(weights.history_limit)
         self._allowed = lru_cache(1024)(lambda act, concept: pairs_allowed(labels, act, concept).tobytes())
         self._familiarity = _familiarity(vocabulary)
-        self._foresees_turns = "partial_head" in layers
+        self._predicts_turns = "partial_head" in layers
         self.start = bytes(4 * len(layers["recurrent"]))
-        outputs = len(labels.pairs), len(labels.acts) + self._foresees_turns
+        outputs = len(labels.pairs), len(labels.acts) + self._predicts_turns
         if (len(layers["pair_bias"]), len(layers["next_act_bias"])) != outputs:
             raise ValueError("the network's weights do not fit its labels")
         self.extract([self.start], [Observation("", [], act="", partial=True)])  # layers that do not fit fail here
@@ -82,14 +82,16 @@ class Network:
         sentences = lay_out(self._vocabulary, units)
         pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
         given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
-        told = factors.given(units).dot(layers["label_input"]) + layers["gate_bias"] if given else layers["gate_bias"]
-        before, heard = stack(states), pooled.dot(layers["input"])
-        hidden, after = recur(NUMPY, layers, heard, told, before)
-        _, scores = factor_scores(NUMPY, layers, pooled, heard, hidden, self._limits)
+        from_labels = (
+            factors.given(units).dot(layers["label_input"]) + layers["gate_bias"] if given else layers["gate_bias"]
+        )
+        before, projected = stack(states), pooled.dot(layers["input"])
+        hidden, after = recur(NUMPY, layers, projected, from_labels, before)
+        _, scores = factor_scores(NUMPY, layers, pooled, projected, hidden, self._limits)
         if self._linear:
             scores += self._linear.factor_scores(sentences, units) * (scales.linear / scales.network)
         pairs = softmax(NUMPY.quantise(scores).dot(factors.of_pairs) + layers["pair_bias"], scales.network)
-        partials = [row for row, unit in enumerate(units) if unit.partial and self._foresees_turns]
+        partials = [row for row, unit in enumerate(units) if unit.partial and self._predicts_turns]
         if partials:
             head = NUMPY.quantise(hidden[partials].dot(layers["partial_head"]) + layers["partial_bias"])
             as_whole, as_prefix = scales.partial
@@ -108,7 +110,7 @@ class Network:
             nonsense = doubted & (ood_scores > scales.nonsense_above)
             after[nonsense], pairs[nonsense] = before[nonsense], normalised(np.sqrt(pairs[nonsense]))
         ahead = after.dot(layers["next_act_head"]) + layers["next_act_bias"]
-        if not self._foresees_turns:
+        if not self._predicts_turns:
             return Extraction(pairs, uncertain, softmax(ahead, scales.next_act), unstack(after))
         if partials:
             ahead[partials, -1] = head[:, -1] * scales.complete

@@ -170,8 +170,8 @@ class NetworkTraining:
         pairs, ends = np.array([(prefix.pair, prefix.ends_turn) for prefix in prefixes]).T
         first, second = calibrate([np.log(as_whole.pairs), np.log(as_prefix.pairs)], pairs, (0.3, 0.5)).scales
         complete = np.array(as_prefix.turn_ends).clip(1e-6, 1 - 1e-6)
-        [sharpness] = calibrate([np.log([1 - complete, complete]).T], ends, [0.7]).scales
-        return replace(scales, partial=(first, second), complete=sharpness)
+        [scale] = calibrate([np.log([1 - complete, complete]).T], ends, [0.7]).scales
+        return replace(scales, partial=(first, second), complete=scale)
 
 
 def _passed_by(ood_scores: Floats, share: float) -> float:

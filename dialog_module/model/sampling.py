@@ -1,6 +1,6 @@
 """Draws dialogues from what a model has counted, and labels them as that model does.
 
-A model does not carry its corpus. Adapting it rehearses these instead, so that it keeps the acts that the user's own
+A model does not carry its corpus. Adapting it mixes these in instead, so that it keeps the acts that the user's own
 dialogues happen to lack.
 """
 
@@ -59,10 +59,10 @@ class Sampler:
         return " ".join(self._words[word] for word in said if word not in (START, END))
 
 
-def rehearsed(model: Model, units: int, seed: int) -> list[Dialogue]:
+def sample_dialogues(model: Model, units: int, seed: int) -> list[Dialogue]:
     """A unit whose words the model does not take for the act that they were drawn for is only context."""
     sampler, labels = Sampler(model, seed), model.labels
-    dialogues = [sampler.dialogue(f"rehearsed {number}") for number in range(-(-units // UNITS_IN_A_DIALOGUE))]
+    dialogues = [sampler.dialogue(f"sampled {number}") for number in range(-(-units // UNITS_IN_A_DIALOGUE))]
     observed = [observe(dialogue, labels) for dialogue in dialogues]
     states = [model.tagger.start] * len(dialogues)
     for number, place, _, found, row in side_by_side(model.extractor, observed):
