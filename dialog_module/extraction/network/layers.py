@@ -67,9 +67,9 @@ def pool(ops: Ops, vectors: Floats, sentences: Sentences) -> Floats:
 def recur(
     ops: Ops, layers: Layers, projected: Floats, from_labels: Floats, state: Floats, kept: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """The hidden layer and the new state: a GRU with no reset gate. `projected` is the input layer, and `kept` dropout.
+    """The hidden layer and the new state: a GRU with no reset gate. `kept` is dropout.
 
-    `from_labels` is the gates' input from given labels. They reach only the state, so training can show them and still ask.
+    `projected` is the input layer. Given labels reach only the gates, so training can show them and still ask.
     """
     hidden = ops.relu(projected + ops.dot(state, layers["recurrent"]))
     hidden = ops.quantise(hidden if kept is None else hidden * kept)

@@ -82,9 +82,9 @@ class Network:
         sentences = lay_out(self._vocabulary, units)
         pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
         given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
-        from_labels = (
-            factors.given(units).dot(layers["label_input"]) + layers["gate_bias"] if given else layers["gate_bias"]
-        )
+        from_labels = layers["gate_bias"]
+        if given:
+            from_labels = factors.given(units).dot(layers["label_input"]) + from_labels
         before, projected = stack(states), pooled.dot(layers["input"])
         hidden, after = recur(NUMPY, layers, projected, from_labels, before)
         _, scores = factor_scores(NUMPY, layers, pooled, projected, hidden, self._limits)
