@@ -54,14 +54,11 @@ def without_echoes(text: str, tokens: list[Token], mentions: list[TokenSpan]) ->
 
 
 def without_markers(tokens: list[Token], mentions: list[TokenSpan]) -> list[TokenSpan]:
-    """Cuts the words of a repair out of names, and a "not" that belongs to the next one."""
-    starts = {mention.first for mention in mentions}
+    """Cuts the words of a repair out of names, and any "not": "Leeds not York" is two of them."""
     cut = []
     for mention in mentions:
         places = range(mention.first, mention.stop if mention.kind == "text" else 0)
-        marks = [at for at in places if "repair" in tokens[at].roles and "weak" not in tokens[at].roles]
-        if len(places) > 1 and mention.stop in starts and "not" in tokens[mention.stop - 1].roles:
-            marks.append(mention.stop - 1)
+        marks = [at for at in places if tokens[at].is_any("repair", "not") and "weak" not in tokens[at].roles]
         edges = pairwise([mention.first - 1, *marks, mention.stop])
         cut += [replace(mention, first=a + 1, stop=b, span=None) for a, b in edges if a + 1 < b] if marks else [mention]
     return cut

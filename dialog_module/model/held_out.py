@@ -58,7 +58,8 @@ class HeldOut:
         if len(chances) < MIN_UNITS:
             return UNTESTED_SHARE
         likelihood = np.log(np.array(chances) @ [1 - SHARES, SHARES] + 1e-9).mean(0)
-        return round(float(SHARES[likelihood.argmax()]), 1) if likelihood.max() > likelihood[0] + WORTH_BLENDING else 0
+        best = likelihood.argmax() if likelihood.max() > likelihood[0] + WORTH_BLENDING else 0
+        return round(float(SHARES[best]), 1)
 
     def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[Outcome]:
         """With histories of recognised acts."""
