@@ -63,8 +63,7 @@ class Embedding:
         if phrases:
             first, middle = len(vocabulary.words), len(vocabulary.words) + len(vocabulary.bigrams)
             vectors[first:middle] += vectors[vocabulary.bigrams[:, 1]]
-            parents = [vocabulary.phrase_rows[b, c] for _, b, c in vocabulary.trigrams.tolist()]
-            vectors[middle : self._size] += vectors[parents]
+            vectors[middle : self._size] += vectors[vocabulary.phrase_rows(vocabulary.trigrams[:, 1:], len(vectors))]
         self._cached = lru_cache(CACHED_WORDS)(self._from_subwords)
 
     def __call__(self, tokens: Tokens, rows: Ints) -> Floats:
@@ -85,7 +84,8 @@ def reindexed(table: Floats, old: Vocabulary, new: Vocabulary, phrases: bool = F
     spelled, zero = table[old.size(phrases) :], len(table)
     rows = [old.ids.get(word, UNKNOWN) for word in new.words]
     if phrases:
-        rows += [old.phrase_rows.get(tuple(rows[word] for word in phrase), zero) for phrase in new.phrase_rows]
+        for own in (new.bigrams, new.trigrams):
+            rows += old.phrase_rows(np.take(rows, own), zero).tolist()
     rows += [old.size(phrases) + old.subword_ids[s] if s in old.subword_ids else zero for s in new.subwords]
     wider = np.vstack([table, np.zeros_like(table[:1])])[rows]
     for row, word in enumerate(new.words):

@@ -4,7 +4,7 @@ Sentences lie end to end in one line, each closed by END and followed by PADs, s
 A phrase's parent is the phrase without its first word. An unknown word stands for the sum of its subwords.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
@@ -19,6 +19,7 @@ UNKNOWN, PAD, END, GAP = range(len(RESERVED))
 MARGIN = 4  # tokens between two sentences
 MAX_LETTERS = 24
 _LEAD, _TAIL = [RESERVED[PAD]] * MARGIN, [RESERVED[END]] + [RESERVED[PAD]] * (MARGIN - 1)
+_PLACES = np.array([1 << 40, 1 << 20, 1])  # a phrase is a number whose digits are its ids, counted from 1
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
@@ -79,9 +80,12 @@ class Vocabulary(Struct, frozen=True, dict=True):
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def phrase_rows(self) -> dict[tuple[int, ...], int]:
-        phrases = (*map(tuple, self.bigrams.tolist()), *map(tuple, self.trigrams.tolist()))
-        return {phrase: row for row, phrase in enumerate(phrases, len(self.words))}
+    def _phrase_keys(self) -> tuple[Ints, Ints]:
+        """Each phrase as one number, in order and with a last one that is never reached, and its row."""
+        phrases = (self.bigrams.astype(np.int64) + 1, self.trigrams.astype(np.int64) + 1)
+        keys = np.concatenate([*(own @ _PLACES[-own.shape[1] :] for own in phrases), [np.iinfo(np.int64).max]])
+        order = keys.argsort()
+        return keys[order], order + len(self.words)
 
     @cached_property
     def subword_ids(self) -> dict[str, int]:
@@ -106,11 +110,22 @@ class Vocabulary(Struct, frozen=True, dict=True):
             line += _TAIL
         return Tokens(line, list(map(self.ids.get, line, repeat(UNKNOWN))), starts)
 
-    def phrases(self, ids: list[int], length: int = 3) -> Iterator[int]:
-        """At each token, the row of the longest known phrase of at most `length` words that ends there."""
-        row_of, before = self.phrase_rows.get, [PAD, *ids]
-        rows = map(row_of, zip(before, ids, strict=False), ids)
-        return rows if length == 2 else map(row_of, zip([PAD, *before], before, ids, strict=False), rows)
+    def phrase_rows(self, phrases: Ints, otherwise: Ints | int) -> Ints:
+        """The row of each of these bigrams or trigrams, if it is known."""
+        return self._look_up((phrases.astype(np.int64) + 1) @ _PLACES[-phrases.shape[1] :], otherwise)
+
+    def phrases(self, ids: Sequence[int] | Ints, length: int = 3) -> Ints:
+        """At each token of a line, the row of the longest known phrase of at most `length` words that ends there."""
+        rows: Ints = np.array(ids, np.int64)
+        digits = rows + 1
+        for size in range(2, length + 1):
+            rows = self._look_up(np.convolve(digits, _PLACES[: -size - 1 : -1])[: len(rows)], rows)
+        return rows
+
+    def _look_up(self, asked: Ints, otherwise: Ints | int) -> Ints:
+        keys, rows = self._phrase_keys
+        places = keys.searchsorted(asked)
+        return np.where(keys.take(places) == asked, rows.take(places), otherwise)
 
     def negated(self, ids: list[int]) -> list[int]:
         """The places of the negators."""

@@ -12,8 +12,8 @@ from dialog_module.neural.word_training import choose_vocabulary, pretrained_vec
 def test_each_word_gets_the_longest_phrase_that_ends_there():
     vocabulary = choose_vocabulary([["a", "b", "c"]] * 3 + [["d"]])
     tokens = vocabulary.encode([["d", "b", "c"], ["a", "b", "z"]])
-    names = {row: " ".join(vocabulary.words[word] for word in phrase) for phrase, row in vocabulary.phrase_rows.items()}
-    found = [names.get(row) or vocabulary.words[row] for row in vocabulary.phrases(tokens.ids)]
+    phrases = [" ".join(vocabulary.words[word] for word in own) for own in (*vocabulary.bigrams, *vocabulary.trigrams)]
+    found = [[*vocabulary.words, *phrases][row] for row in vocabulary.phrases(tokens.ids)]
     assert [name for name in found if name != "<pad>"] == [
         *("<pad> d", "b", "b c", "b c <end>"),
         *("<pad> a", "<pad> a b", "<unknown>", "<end>"),
@@ -31,7 +31,7 @@ def test_a_table_gives_the_same_vectors_under_a_larger_vocabulary(seed):
     vectors = []
     for vocabulary, rows in ((small, table), (large, reindexed(table, small, large, phrases=True))):
         tokens, embedding = vocabulary.encode(sentences), Embedding(vocabulary, Parameters.of(rows, {}, 1), True)
-        vectors.append(embedding(tokens, np.array(list(vocabulary.phrases(tokens.ids)))))
+        vectors.append(embedding(tokens, vocabulary.phrases(tokens.ids)))
     assert len(large.words) > len(small.words) and np.array_equal(*vectors)
 
 

@@ -64,7 +64,7 @@ def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
         speaker = 4 * unit.role + 4 + 2 * unit.same_speaker + unit.spotted
         facts += start, start + (count > 0), start + count, count + 1, speaker * (_LONG + 1) + min(count + 1, _LONG)
     table = np.array(facts).reshape(-1, 5)
-    rows = np.fromiter(vocabulary.phrases(tokens.ids), np.intp, len(tokens.ids))
+    rows = vocabulary.phrases(tokens.ids)
     negated = None
     if places := vocabulary.negated(tokens.ids):
         negated = np.zeros((len(rows), 1), np.float32)
