@@ -44,14 +44,27 @@ def role_of(session: Session, model: Model, speaker: str) -> int:
     return model.role(session.roles.get(speaker, speaker))
 
 
-def hint(session: Session, model: Model, context: Context) -> out.Hint:
+def hint(session: Session, model: Model, context: Context, unfinished: Iterable[UnitRecord] = ()) -> out.Hint:
     following = np.frombuffer(context.next_act_probs, np.float32)
-    latest = reversed(session.units[-TOPIC_LASTS:])
-    concept = next((unit.concept for unit in latest if unit.concept and not unit.uncertain), "")
+    latest = [*session.units[-NAME_LASTS:], *unfinished][::-1]
+    concept = next((unit.concept for unit in latest[:TOPIC_LASTS] if unit.concept and not unit.uncertain), "")
     lm, keywords, blend = model.hinter.hint(following, model.tracker.likely(context.memory), concept)
-    said = (argument for unit in reversed(session.units[-NAME_LASTS:]) for argument in reversed(unit.arguments))
-    terms = model.hinter.terms(keywords, said)
+    terms = model.hinter.terms(keywords, (argument for unit in latest for argument in reversed(unit.arguments)))
     return out.Hint(session.id, context.unit, lm, keywords, blend, terms=terms, generation=session.generation)
+
+
+def _provisional_hint(jobs: list[Job]) -> out.Hint:
+    """The hint that would follow if a partial's units were final. Only their own context is changed."""
+    session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
+    context.memory, speaker = jobs[0].before.memory, context.speaker or ""
+    for analysis in (job.analysis for job in jobs):
+        best, arguments = analysis.readings[0], analysis.arguments
+        if not analysis.uncertain:
+            context.memory, arguments, _ = model.tracker.update(
+                context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
+            )
+        units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
+    return replace(hint(session, model, context, units), provisional=True)
 
 
 class Answers:
@@ -123,7 +136,7 @@ class Answers:
             if not job.analysis.uncertain:
                 history = model.predictor.extend(history, job.analysis.readings[0].act, job.observation.role)
         best, context = analysis.readings[0], last.after
-        context.history, context.memory = history, jobs[0].before.memory
+        context.history = history
         event = out.Partial(
             session.id, jobs[0].before.unit, speech.speaker, speech.text or "", best.act, best.concept, best.p,
             analysis.uncertain, analysis.readings, tuple(arguments), speech.id, self._forecast(session, model, context),
@@ -131,7 +144,7 @@ class Answers:
         )  # fmt: skip
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(replace(hint(session, model, context), provisional=True))
+            self.events.append(_provisional_hint(jobs))
 
     def retraction(self, session: Session, model: Model, context: Context) -> None:
         undone = session.units[context.unit :]

@@ -46,7 +46,7 @@ def trained(*units):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_every_distribution_of_every_model_sums_to_one(seed, monkeypatch):
-    monkeypatch.setattr(smoothing, "BORROWED_NGRAMS", 10 if seed % 2 else 1000)
+    monkeypatch.setattr(smoothing, "SHARED_NGRAMS", 10 if seed % 2 else 1000)
     chance = random.Random(seed)
     texts = [" ".join(chance.choices("abcd", k=chance.randrange(5))) for _ in range(2**seed)]
     hinter, models = trained(Unit("", "", "x"), *(Unit("", text, chance.choice(["x", "y", None])) for text in texts))
