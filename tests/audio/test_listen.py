@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def test_a_call_goes_to_a_node_channel_by_channel(command, start_node, whisper_m
 @pytest.fixture
 def virtual_microphone():
     """The environment of a PulseAudio server of our own, whose only source hears what is played."""
-    if not shutil.which("pulseaudio"):
+    if not (shutil.which("pulseaudio") and find_library("portaudio")):
         pytest.skip("needs PulseAudio, with its ALSA plugin and PortAudio")
     with tempfile.TemporaryDirectory() as home:
         Path(home, ".asoundrc").write_text("pcm.!default pulse\n")
