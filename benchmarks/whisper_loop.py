@@ -1,16 +1,17 @@
 """Whisper's word errors on synthetic calls: with no prompt, with the previous turn, and with the hints.
 
-python benchmarks/whisper_loop.py --cache FOLDER [--split dev] [--whisper base] [--model MODEL] [--known-agent]
+python benchmarks/whisper_loop.py --cache FOLDER [--split dev] [--whisper base] [--known-agent] [--half]
 
 The engine hears only what Whisper recognised. With --known-agent it gets the agent's true text, as from a voice bot,
 and only the customer is scored. FOLDER keeps Piper's speech and Whisper's results, so give each Whisper model its own.
+With --half, the calls are heard in turn over the telephone and clean, and not each in both ways.
 """
 
 import argparse
 import hashlib
 import re
 import unicodedata
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +24,12 @@ from hints import NO_HINT, reduction
 from scipy import signal
 
 from dialog_module import Alternative, Listener, load_model
-from dialog_module.audio.whisper import LM_WEIGHT, WORD_BONUS, Transcriber, Whisper
+from dialog_module.audio.whisper import Transcriber, Whisper, rescored
 from dialog_module.hints.language_models import LanguageModels
-from dialog_module.hints.rescoring import rescore
 from dialog_module.hints.spoken import spoken_words
 
 METHODS = ("no hints", "previous turn", "general model", "prompt", "hints")
-CONDITIONS = ("clean", "telephone")
+CONDITIONS = ("telephone", "clean")
 SPELLINGS = {"ok": "okay", "grey": "gray", "centre": "center", "colour": "color", "cancelled": "canceled"}
 SPELLINGS |= {"travelling": "traveling", "mister": "mr", "doctor": "dr", "saint": "st"}
 
@@ -118,10 +118,14 @@ def follow(method, call, model, models, whisper):
         else:
             found = whisper.hypotheses(sound, previous if method == "previous turn" else "")
             if method == "general model":
-                found = rescore(found, NO_HINT, models, LM_WEIGHT, WORD_BONUS)
+                found = rescored(found, NO_HINT, models)
             text = found[0].text if found else ""
         listener.hear(speaker, previous := text)
         yield text
+
+
+def rate(wrong, words):
+    return f"{wrong.sum() / words.sum():.1%} of {words.sum():,}"
 
 
 def main():
@@ -131,32 +135,33 @@ def main():
     parser.add_argument("--whisper", default="base")
     parser.add_argument("--model", default="travel")
     parser.add_argument("--known-agent", action="store_true")
+    parser.add_argument("--half", action="store_true")
     parser.add_argument("--methods", nargs="*", choices=METHODS[1:], default=METHODS[1:])
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
-    model, whisper, calls = (
-        load_model(args.model),
-        CachedWhisper(args.whisper, args.cache),
-        list(read_calls(args.split)),
-    )
+    model, whisper = load_model(args.model), CachedWhisper(args.whisper, args.cache)
     models = LanguageModels(model.hinter.weights.counts, model.labels)
-    known = "agent" if args.known_agent else None
-    numbers, scored = zip(*((n, t) for n, call in enumerate(calls) for t in call if t.speaker != known), strict=True)
-    words = np.sum([(len(turn.words), sum(turn.in_argument)) for turn in scored], 0)
-    print(f"{args.split}: {len(calls)} calls, {len(scored)} utterances, {words[0]} words, {words[1]} in arguments\n")
-    print("| method | audio | word errors | fewer than with no hints | errors on argument words |\n" + "|---" * 5 + "|")
-    results = {}
-    for method in (METHODS[0], *args.methods):
-        counts = {condition: [] for condition in CONDITIONS}
-        for condition, call in product(CONDITIONS, calls):
+    calls, known = list(enumerate(read_calls(args.split))), "agent" if args.known_agent else None
+
+    def score(method, condition):
+        """For each utterance: its call, its words, those in arguments, and the errors in both."""
+        for number, call in calls[CONDITIONS.index(condition) :: 2] if args.half else calls:
             sounds = [(t.speaker, t.text if t.speaker == known else audio(t, condition, args.cache)) for t in call]
-            texts = zip(call, follow(method, sounds, model, models, whisper), strict=True)
-            counts[condition] += [errors(turn, text) for turn, text in texts if turn.speaker != known]
-        results[method] = {name: np.array(rows) for name, rows in counts.items()}
-        results[method]["both"] = np.mean(list(counts.values()), 0)
-        for name, rows in results[method].items():
-            rates, fewer = rows.sum(0) / words, reduction(numbers, results[METHODS[0]][name][:, 0], rows[:, 0])
-            print(f"| {method} | {name} | {rates[0]:.2%} | {fewer} | {rates[1]:.1%} |", flush=True)
+            for turn, text in zip(call, follow(method, sounds, model, models, whisper), strict=True):
+                if turn.speaker != known:
+                    yield number, len(turn.words), sum(turn.in_argument), *errors(turn, text)
+
+    print("| method | audio | utterances | word errors | fewer than with no hints | errors on argument words |")
+    print("|---" * 6 + "|")
+    baseline = {}
+    for method in (METHODS[0], *args.methods):
+        results = {condition: list(score(method, condition)) for condition in CONDITIONS}
+        results["both"] = [row for rows in results.values() for row in rows]
+        for name, rows in results.items():
+            numbers, words, in_arguments, wrong, missed = np.array(rows).T
+            fewer = reduction(numbers, baseline.setdefault(name, wrong), wrong)
+            cells = method, name, len(rows), rate(wrong, words), fewer, rate(missed, in_arguments)
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ faster-whisper's `transcribe` keeps only the best hypothesis, so this asks its m
 
 import math
 from collections import deque
+from collections.abc import Sequence
 
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
@@ -16,14 +17,15 @@ from dialog_module.errors import InputError
 from dialog_module.hints import renderers
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.hints.rescoring import rescore
-from dialog_module.protocol.events import Hint
+from dialog_module.protocol.events import Hint, Share
 from dialog_module.protocol.messages import Alternative
 
 BEAM = 5
 CONTEXT_UTTERANCES = 3
 PROMPT_TOKENS = 160  # a longer prompt leaves the text less than its 224
-LM_WEIGHT = 0.2  # both chosen on benchmarks/calls/dev.txt
-WORD_BONUS = 1.0
+LM_WEIGHT = 0.3  # these three were chosen on benchmarks/calls/dev.txt
+WORD_BONUS = 0.5
+MIN_LENGTH = 0.8
 SURE_LANGUAGE = 0.9
 MAX_COMPRESSION = 2.4  # these three are Whisper's own tests for a loop and for silence
 MAX_NO_SPEECH = 0.6
@@ -75,6 +77,12 @@ class Whisper:
         return self._model.encode(features)
 
 
+def rescored(found: Sequence[Alternative], lm: Sequence[Share], models: LanguageModels) -> list[Alternative]:
+    """Leaves out the hypotheses that break off early. Being short, they have the highest probabilities."""
+    whole = [hypothesis for hypothesis in found if len(hypothesis.text) >= MIN_LENGTH * len(found[0].text)]
+    return rescore(whole, lm, models, LM_WEIGHT, WORD_BONUS)
+
+
 class Transcriber:
     """Transcribes one dialogue's utterances in order. `models` are those that the hints name, if they are at hand."""
 
@@ -89,7 +97,7 @@ class Transcriber:
         terms = renderers.faster_whisper(hint.terms) if hint and not foreign else ""
         found = whisper.hypotheses(samples, " ".join([terms, *self._context]).strip() if hint else "")
         if hint and models and models.language == whisper.language and models.can_mix(hint.lm):
-            found = rescore(found, hint.lm, models, LM_WEIGHT, WORD_BONUS)
+            found = rescored(found, hint.lm, models)
         text = found[0].text if found else ""
         self.remember(text)
         return text

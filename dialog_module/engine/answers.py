@@ -14,6 +14,7 @@ from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
 from dialog_module.flow.definition import AlertRule
 from dialog_module.flow.plan import plan
+from dialog_module.hints.hinter import terms
 from dialog_module.memory.doubts import Doubt
 from dialog_module.model.analysis import Analysis
 from dialog_module.model.model import Model
@@ -49,8 +50,8 @@ def hint(session: Session, model: Model, context: Context, unfinished: Iterable[
     latest = [*session.units[-NAME_LASTS:], *unfinished][::-1]
     concept = next((unit.concept for unit in latest[:TOPIC_LASTS] if unit.concept and not unit.uncertain), "")
     lm, keywords, blend = model.hinter.hint(following, model.tracker.likely(context.memory), concept)
-    terms = model.hinter.terms(keywords, (argument for unit in latest for argument in reversed(unit.arguments)))
-    return out.Hint(session.id, context.unit, lm, keywords, blend, terms=terms, generation=session.generation)
+    names = terms(argument for unit in latest for argument in reversed(unit.arguments))
+    return out.Hint(session.id, context.unit, lm, keywords, blend, terms=names, generation=session.generation)
 
 
 def _provisional_hint(jobs: list[Job]) -> out.Hint:

@@ -21,9 +21,9 @@ def files(form: str, hinter: Hinter, models: LanguageModels) -> Iterator[File]:
     lists: dict[str, tuple[str, Callable[[Sequence[Keyword]], str]]] = {
         "pocketsphinx": ("kws", partial(renderers.pocketsphinx, dictionary=dictionary, language=language)),
         "vosk": ("json", partial(renderers.vosk, vocabulary=models.vocabulary, language=language)),
-        "faster-whisper": ("txt", lambda keywords: renderers.faster_whisper(hinter.terms(keywords))),
+        "faster-whisper": ("txt", lambda keywords: renderers.faster_whisper(hinter.rare(keywords))),
         "sherpa-onnx": ("txt", partial(renderers.sherpa_onnx, language=language)),
-        "deepgram": ("json", lambda keywords: renderers.deepgram(hinter.terms(keywords))),
+        "deepgram": ("json", lambda keywords: renderers.deepgram(hinter.rare(keywords))),
     }
     if form == "arpa":
         yield from ((f"{name}.arpa", models[name].arpa()) for name in models.names if name not in preloads)

@@ -18,7 +18,7 @@ from dialog_module.protocol.events import Share
 from dialog_module.protocol.messages import Argument, Keyword
 from dialog_module.units.labels import Labels
 
-__all__ = ["HintWeights", "Hinter"]
+__all__ = ["HintWeights", "Hinter", "terms"]
 
 MAX_ACTS = 12
 MIN_SHARE = 0.002
@@ -35,6 +35,18 @@ _KEYWORD_BYTES = 80
 _SCALE = 10**DECIMALS
 _DIGIT = re.compile(r"\d")
 _weight = attrgetter("weight")
+
+
+def terms(arguments: Iterable[Argument]) -> list[Keyword]:
+    """The first few names among the arguments. Dates and numbers are left out: neural recognizers know those."""
+    names: dict[str, Keyword] = {}
+    for argument in arguments:
+        value = argument.value
+        if argument.normal is None and len(value) <= MAX_NAME_CHARACTERS and not _DIGIT.search(value):
+            names.setdefault(value.casefold(), Keyword(value))
+            if len(names) == MAX_VALUES:
+                break
+    return list(names.values())
 
 
 class Hinter:
@@ -71,20 +83,9 @@ class Hinter:
             keywords.sort(key=_weight, reverse=True)
         return self._shares(next_act_probs, topic), keywords, blend
 
-    def terms(self, keywords: Sequence[Keyword], arguments: Iterable[Argument] = ()) -> list[Keyword]:
-        """The few words that a neural recognizer may not expect: names, latest first, and then the rare keywords.
-
-        `arguments` are the dialogue's, latest first. Dates and numbers are left out: recognizers know those.
-        """
-        names: dict[str, Keyword] = {}
-        for argument in arguments:
-            value = argument.value
-            if argument.normal is None and len(value) <= MAX_NAME_CHARACTERS and not _DIGIT.search(value):
-                names.setdefault(value.casefold(), Keyword(value))
-                if len(names) == MAX_VALUES:
-                    break
-        rare = [keyword for keyword in keywords if keyword.text in self._rare and keyword.text not in names]
-        return [*names.values(), *rare[:MAX_RARE_WORDS]]
+    def rare(self, keywords: Sequence[Keyword]) -> list[Keyword]:
+        """The few that a neural recognizer may not expect. Common words in its prompt mislead it."""
+        return [keyword for keyword in keywords if keyword.text in self._rare][:MAX_RARE_WORDS]
 
     def preloads(self) -> dict[str, tuple[list[Share], list[Keyword]]]:
         """What a recognizer that can only switch loads: the general model and each blend, with their keywords."""

@@ -21,7 +21,7 @@ pytest.importorskip("faster_whisper")
 from faster_whisper import decode_audio
 
 from dialog_module import Alternative, InputError, Listener
-from dialog_module.audio.whisper import Transcriber, Whisper
+from dialog_module.audio.whisper import Transcriber, Whisper, rescored
 from dialog_module.hints.language_models import LanguageModels
 from dialog_module.protocol.messages import Keyword
 
@@ -89,7 +89,7 @@ class Undecided:
 
     def hypotheses(self, samples, prompt):
         self.prompts.append(prompt)
-        return [Alternative("Very terminal, how can eye help you?", 0.3), Alternative("How can I help you?", 0.2)]
+        return [Alternative("Very how can eye help you?", 0.3), Alternative("How can I help you today?", 0.2)]
 
 
 @pytest.mark.parametrize(("language", "text", "terms"), [("en", "How can I", "Tiree."), ("de", "Very", "")])
@@ -101,6 +101,13 @@ def test_a_models_words_count_only_in_its_own_language(travel, language, text, t
     assert first.startswith(text)
     assert transcriber.transcribe(None, None).startswith("Very")
     assert whisper.prompts == [terms, f"{terms} {first}".strip(), ""]
+
+
+def test_a_hypothesis_that_breaks_off_never_wins(travel):
+    found = [Alternative("Afternoon. Is there an overnight bus to Cusco?", 0.005), Alternative("Afternoon.", 0.5)]
+    lm, models = Listener(travel).hint().lm, LanguageModels(travel.hinter.weights.counts, travel.labels)
+    assert rescored(found, lm, models)[0].text == found[0].text
+    assert rescored([], lm, models) == []
 
 
 def test_a_wrong_model_or_language_is_named(whisper_model, tmp_path):

@@ -45,7 +45,7 @@ def test_a_provisional_hint_has_the_partials_own_names_and_topic(answers):
     fields = {"act": "inform", "concept": "flight", "arguments": values}
     [[partial, hint]] = answers(said("to Tiree tomorrow", final=False, **fields))
     assert isinstance(partial, Partial) and (hint.provisional, hint.unit) == (True, 1)
-    assert hint.terms[0].text == "Tiree" and "tomorrow" not in [term.text for term in hint.terms]
+    assert hint.terms == [Keyword("Tiree")]
     assert "Tiree" in [keyword.text for keyword in hint.keywords]
     assert "topic-flight" in [share.name for share in hint.lm]
 

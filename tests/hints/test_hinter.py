@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from dialog_module import Engine
-from dialog_module.hints.hinter import Hinter
+from dialog_module.hints.hinter import Hinter, terms
 from dialog_module.hints.names import model_names
 from dialog_module.hints.rescoring import rescore
 from dialog_module.protocol.messages import Alternative, Argument, Keyword, Speech
@@ -51,7 +51,7 @@ def test_a_remembered_value_weighs_most_before_an_act_that_repeats_values(expect
     assert weight(confirm=1) > 0.9 > 0.2 > weight(accept=1)
 
 
-def test_terms_are_the_latest_names_and_then_the_rare_keywords(travel):
+def test_terms_are_the_latest_names(travel):
     def said(*arguments):
         return Speech("s", "customer", "so", segmented=True, act="inform", arguments=arguments)
 
@@ -60,15 +60,17 @@ def test_terms_are_the_latest_names_and_then_the_rare_keywords(travel):
     engine.process(
         [said(Argument("origin", "OAXACA"), Argument("count", "two", normal="2"), Argument("city", "Tiree"))]
     )
-    terms = [term.text for term in engine.hint("s").terms]
-    assert terms[:2] == ["Tiree", "OAXACA"]
-    assert set(terms[2:]) <= set(travel.hinter.weights.keywords)
-    assert travel.hinter.terms([Keyword("please"), Keyword("refundable")]) == [Keyword("refundable")]
+    assert [term.text for term in engine.hint("s").terms] == ["Tiree", "OAXACA"]
 
 
-def test_there_are_few_terms_however_much_was_said(hinter):
+def test_only_rare_keywords_are_preloaded_by_a_neural_recognizer(travel):
+    assert travel.hinter.rare([Keyword("please"), Keyword("that"), Keyword("hotel")]) == []
+    assert len(travel.hinter.rare(list(map(Keyword, travel.hinter.weights.keywords)))) == 5
+
+
+def test_there_are_few_terms_however_much_was_said():
     names = [Argument("city", "a" * length) for length in range(1, 50)]
-    assert [term.text for term in hinter.terms([], names)] == [argument.value for argument in names[:8]]
+    assert [term.text for term in terms(names)] == [argument.value for argument in names[:8]]
 
 
 def test_the_blend_leans_to_the_predicted_acts(expecting, hinter):
