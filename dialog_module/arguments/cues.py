@@ -1,8 +1,11 @@
-"""Finds the words that tell the memory which half of the day is meant, or which of several offers."""
+"""Finds the words that tell the memory what a day or time is there for, or which of several offers is meant."""
+
+from itertools import pairwise
 
 from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.times import PLACES
 from dialog_module.arguments.normal.tokens import Token
+from dialog_module.units.unit import Remark
 
 MAX_CHOICE = 6
 _AFTER_DATES = ("of", "and", "to", "month", "weekday", "unit", "weekend")
@@ -22,6 +25,18 @@ def hours_in(tokens: list[Token], mentions: list[TokenSpan], refused: set[int]) 
     return found.pop() if len(found) == 1 else ""
 
 
+def remark_in(tokens: list[Token], roles: frozenset[str]) -> Remark:
+    """ "Open until ten" is about opening hours, and "a table open at ten" is not."""
+    after_open = [token for before, token in pairwise(tokens) if "open" in before.roles] if "open" in roles else []
+    if "opening" in roles or any(token.is_any("to", "from") for token in after_open):
+        return "opening"
+    if "cancelled" in roles:
+        return "cancelled"
+    if "sent" in roles and "booking" not in roles:
+        return "sent"
+    return "parting" if "parting" in roles else ""
+
+
 def choice_in(tokens: list[Token]) -> tuple[str, int]:
     """The choice and its token's place. That is -1 unless a word such as "one" follows, which rules out a date."""
     for at, token in enumerate(tokens):
@@ -30,8 +45,6 @@ def choice_in(tokens: list[Token]) -> tuple[str, int]:
             following = tokens[at + 1].roles if at + 1 < len(tokens) else frozenset()
             if "option" in following:
                 return str(choice), at
-            if "definite" in token.roles and following.isdisjoint(
-                ("of", "and", "to", "month", "weekday", "unit", "weekend")
-            ):
+            if "definite" in token.roles and following.isdisjoint(_AFTER_DATES):
                 return str(choice), -1
     return "", -1

@@ -28,6 +28,8 @@ class Contribution(Struct, gc=False):
 
 def play(memory: Memory, heard: Contribution) -> None:
     moves, speaker = heard.moves, heard.speaker
+    if heard.said and _tells_opening_hours(memory, heard):
+        heard.said = {name: values for name, values in heard.said.items() if values[0].kind not in WHEN}
     if not moves.isdisjoint(("affirm", "negate")):
         heard.moves = moves = moves | _answer(memory, heard)
     if memory.objector == speaker and speaker and "accept" in moves and memory.earlier:
@@ -39,14 +41,19 @@ def play(memory: Memory, heard: Contribution) -> None:
     _respond(memory, heard)
     _put_forward(memory, heard)
     if "book" in moves:
-        bookings.book(memory, speaker, heard.said)
+        _report_success(memory, heard)
     _follow_questions(memory, heard)
+
+
+def _tells_opening_hours(memory: Memory, heard: Contribution) -> bool:
+    asked = memory.question == "opening" and memory.asker != heard.speaker and heard.moves == {"state"}
+    return asked or (heard.cues.remark == "opening" and "book" not in heard.moves)
 
 
 def _answer(memory: Memory, heard: Contribution) -> set[Move]:
     """A yes or a no answers the question that was asked last, which may have nothing to do with the proposal."""
     question = memory.question if memory.asker != heard.speaker or not heard.speaker else ""
-    if question == "other" and not heard.said:
+    if question in ("opening", "other") and not heard.said:
         return set()
     if "affirm" in heard.moves:
         return {"accept"}
@@ -56,7 +63,7 @@ def _answer(memory: Memory, heard: Contribution) -> set[Move]:
 
 
 def _respond(memory: Memory, heard: Contribution) -> None:
-    moves, speaker, said = heard.moves, heard.speaker, heard.said
+    moves, said = heard.moves, heard.said
     if "fail" in moves:
         _fail(memory, heard)
     elif "reject" in moves or "exclude" in moves:
@@ -64,15 +71,42 @@ def _respond(memory: Memory, heard: Contribution) -> None:
     else:
         if heard.ruled_out:
             negotiation.exclude(memory, heard.ruled_out)
-        picked = negotiation.pick(memory, speaker, heard.cues.choice) if heard.cues.choice else {}
+        picked = _picked(memory, heard) if heard.cues.choice else {}
         if "accept" in moves:
             _agree(memory, heard, picked)
         elif "close" in moves:
             _close(memory, heard)
-        elif picked and not moves.isdisjoint(PUTS_FORWARD) and "ask" not in moves:
-            heard.said = picked | said
+        elif not moves.isdisjoint(PUTS_FORWARD) and "ask" not in moves and (picked or said):
+            _choose(memory, heard, picked)
         elif memory.recent and _moves_on(memory, heard):
             memory.recent = ()
+
+
+def _picked(memory: Memory, heard: Contribution) -> Offer:
+    """ "The first" picks an offer, unless it is a day that was offered or is being proposed."""
+    days = {name: values for name, values in heard.said.items() if values[0].kind == "date"}
+    ordinals = days if heard.cues.choice.isdecimal() else {}
+    ordinals = {name: values for name, values in ordinals.items() if values[0].key[-2:] == heard.cues.choice.zfill(2)}
+    if ordinals and ("accept" not in heard.moves or any(among(v, memory.table.get(n, ())) for n, v in days.items())):
+        return {}
+    if picked := negotiation.pick(memory, heard.speaker, heard.cues.choice):
+        heard.said = {name: values for name, values in heard.said.items() if name not in ordinals}
+    return picked
+
+
+def _choose(memory: Memory, heard: Contribution, picked: Offer) -> None:
+    """Who names one of the days or times that another speaker has offered, and nothing new, takes it."""
+    said = heard.said = picked | heard.said
+    offered = {name: memory.table.get(name, ()) for name in said}
+    chooses = any(
+        len(held) > 1 and held[0].kind in WHEN and held[0].speaker != heard.speaker and not held[0].wish
+        for held in offered.values()
+    )
+    if chooses and all(len(values) == 1 and among(values, offered[name]) for name, values in said.items()):
+        negotiation.accept_named(memory, heard.speaker, said)
+        heard.said = {}
+    elif memory.recent and not picked and _moves_on(memory, heard):
+        memory.recent = ()
 
 
 def _moves_on(memory: Memory, heard: Contribution) -> bool:
@@ -85,7 +119,7 @@ def _moves_on(memory: Memory, heard: Contribution) -> bool:
 def _agree(memory: Memory, heard: Contribution, picked: Offer) -> None:
     proposes = "propose" in heard.moves
     named = picked | ({} if proposes or "reason" in heard.moves else heard.said)
-    if heard.speaker != memory.closer and not named and not memory.booked:
+    if heard.speaker != memory.closer and not named and not memory.booked and memory.client is not None:
         memory.recent = ()
     if named:
         negotiation.accept_named(memory, heard.speaker, named)
@@ -96,6 +130,8 @@ def _agree(memory: Memory, heard: Contribution, picked: Offer) -> None:
 def _close(memory: Memory, heard: Contribution) -> None:
     """ "See you at four" agrees to a proposal that the other side has heard, and any goodbye to their summing-up."""
     theirs = memory.proposer not in (None, heard.speaker)
+    if heard.cues.remark == "parting" and not heard.said:
+        heard.said = {name: values for name, values in memory.table.items() if values[0].kind in WHEN}
     repeats = any(v[0].kind in WHEN and among(v, memory.table.get(name, ())) for name, v in heard.said.items())
     if repeats and (theirs or (memory.answered and memory.proposer is not None)):
         bookings.read_back(memory, "", heard.said)
@@ -160,6 +196,14 @@ def _put_forward(memory: Memory, heard: Contribution) -> None:
         bookings.state(memory, speaker, said)
 
 
+def _report_success(memory: Memory, heard: Contribution) -> None:
+    """What was done may be a cancellation, whether or not the request for it was caught, or only a message."""
+    if heard.cues.remark == "cancelled" and not memory.cancelling:
+        bookings.cancel(memory, heard.topic, heard.said)
+    if heard.cues.remark != "sent" or memory.booked:
+        bookings.book(memory, heard.speaker, heard.said)
+
+
 def _follow_questions(memory: Memory, heard: Contribution) -> None:
     moves, speaker = heard.moves, heard.speaker
     if speaker != memory.proposer and memory.table:
@@ -168,7 +212,8 @@ def _follow_questions(memory: Memory, heard: Contribution) -> None:
         memory.question, memory.asker = "check", speaker
     elif "ask" in moves:
         about_offer = memory.table and memory.proposer == speaker and not memory.answered
-        memory.question, memory.asker = "" if about_offer else "other", speaker
+        memory.question = "opening" if heard.cues.remark == "opening" else "" if about_offer else "other"
+        memory.asker = speaker
     elif moves == {"accept"} and heard.said and memory.client is None:
         memory.question, memory.asker = "summary", speaker
     elif "aside" not in moves and (speaker != memory.asker or "propose" in moves):
