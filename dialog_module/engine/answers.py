@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dialog_module.arguments.interchange import interchange
+from dialog_module.arguments.mending import Mended
 from dialog_module.arrays import stack, top
 from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
@@ -21,6 +22,7 @@ from dialog_module.model.model import Model
 from dialog_module.prediction.habits import Habits
 from dialog_module.protocol import events as out
 from dialog_module.units.unit import Observation, UnitRecord
+from dialog_module.units.words import words
 
 TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
 NAME_LASTS = 60  # units for which a name stays among the terms
@@ -40,6 +42,13 @@ class Job(Struct, gc=False):
     after: Context
     analysis: Analysis = None  # type: ignore[assignment]
 
+    def mended(self) -> Mended:
+        """The unit's arguments and cues. It is no part of the analysis, so that two processes share work evenly."""
+        observation, analysis, given = self.observation, self.analysis, self.unit.speech.arguments
+        observation.words = observation.words or words(observation.text)
+        arguments, cues = self.model.tracker.mender.mend(observation, analysis.readings[0].act, analysis.arguments)
+        return arguments if given is None else given, cues
+
 
 def role_of(session: Session, model: Model, speaker: str) -> int:
     return model.role(session.roles.get(speaker, speaker))
@@ -58,11 +67,11 @@ def _provisional_hint(jobs: list[Job]) -> out.Hint:
     """The hint that would follow if a partial's units were final. Only their own context is changed."""
     session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
     context.memory, speaker = jobs[0].before.memory, context.speaker or ""
-    for analysis in (job.analysis for job in jobs):
-        best, arguments = analysis.readings[0], analysis.arguments
+    for job in jobs:
+        analysis, best, (arguments, cues) = job.analysis, job.analysis.readings[0], job.mended()
         if not analysis.uncertain:
             context.memory, arguments, _ = model.tracker.update(
-                context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
+                context.memory, speaker, best.act, best.concept, arguments, session.date, cues
             )
         units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
     return replace(hint(session, model, context, units), provisional=True)
@@ -86,7 +95,7 @@ class Answers:
 
     def unit(self, job: Job) -> None:
         session, model, before, after, analysis = job.session, job.model, job.before, job.after, job.analysis
-        best, uncertain, arguments = analysis.readings[0], analysis.uncertain, analysis.arguments
+        best, uncertain, (arguments, cues) = analysis.readings[0], analysis.uncertain, job.mended()
         act, concept, speaker, role = best.act, best.concept, after.speaker or "", job.observation.role
         after.position, flow = model.flow.advance(before.position, act, role, job.observation.same_speaker, uncertain)
         doubts: tuple[Doubt, ...] = ()
@@ -94,12 +103,12 @@ class Answers:
             after.memory, after.history = before.memory, before.history
         else:
             after.memory, arguments, doubts = model.tracker.update(
-                before.memory, speaker, act, concept, arguments, session.date, analysis.cues
+                before.memory, speaker, act, concept, arguments, session.date, cues
             )
             after.history = model.predictor.extend(before.history, act, role)
             if session.owner is not None:
                 model.predictor.learn(self._owners[session.owner][session.model_name], before.history, act)
-        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain, analysis.cues)
+        unit = UnitRecord(speaker, act, concept, arguments, flow.state, flow.verdict, uncertain, cues)
         session.units.append(unit)
         after.watch, alerts = model.alerts.observe(before.watch, unit)
         event = out.Act(
@@ -131,9 +140,7 @@ class Answers:
         session, model, speech, analysis = last.session, last.model, last.unit.speech, last.analysis
         for job in jobs:
             offset = job.unit.source.span[0]
-            arguments += [
-                replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in job.analysis.arguments
-            ]
+            arguments += [replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in job.mended()[0]]
             if not job.analysis.uncertain:
                 history = model.predictor.extend(history, job.analysis.readings[0].act, job.observation.role)
         best, context = analysis.readings[0], last.after

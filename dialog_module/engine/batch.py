@@ -173,5 +173,3 @@ def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:
         job.analysis, after = analysis, job.after
         after.extractor_state, after.tagger_state = analysis.extractor_state, analysis.tagger_state
         after.next_act_probs = analysis.next_act_probs
-        if job.unit.speech.arguments is not None:
-            analysis.arguments = job.unit.speech.arguments

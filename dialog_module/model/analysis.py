@@ -12,7 +12,7 @@ from dialog_module.extraction.hybrid import Winner
 from dialog_module.model.model import Model
 from dialog_module.protocol.events import Reading
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import NO_CUES, Cues, Observation
+from dialog_module.units.unit import Observation
 from dialog_module.units.words import words
 
 
@@ -40,7 +40,6 @@ class Analysis(Struct, gc=False, array_like=True):
     arguments: tuple[Argument, ...] = ()
     tagger_state: bytes = b""
     winner: Winner | None = None
-    cues: Cues = NO_CUES
 
 
 def analyse(model: Model, wave: Wave) -> list[Analysis]:
@@ -53,8 +52,6 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
             unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
             states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
             [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
-        found = analyses[row]
-        found.arguments, found.cues = model.tracker.mender.mend(unit, found.readings[0].act, found.arguments)
     return analyses
 
 

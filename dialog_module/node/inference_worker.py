@@ -23,7 +23,6 @@ from dialog_module.errors import InputError
 from dialog_module.model.analysis import Analysis, Wave, analyse
 from dialog_module.model.store import load_models
 from dialog_module.node.children import python_module
-from dialog_module.node.pacing import unit_seconds
 from dialog_module.progress import log
 from dialog_module.protocol.wire import encode
 
@@ -121,8 +120,6 @@ def _serve(names: Sequence[str]) -> None:
     gc.disable()  # analysis makes no cycles
     node = socket.socket(fileno=sys.stdin.fileno())
     models = {model.hash: model for model in load_models(names).values()}
-    for model in models.values():
-        unit_seconds(model)
     node.sendall(_framed(" ".join([_INSTALLED, *models]).encode()))
     waves = node.makefile("rb")
     while True:
