@@ -22,9 +22,8 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "count": frozenset(("people", "party", "speaker_and")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
-_TELLING = frozenset(("number", "ordinal", "direction", "following", "holiday", "weekend", "edge", "group")).union(
-    *PROOFS.values()
-)
+_PROVING = frozenset(("following",)).union(*PROOFS.values())
+_TELLING = _PROVING | {"number", "ordinal", "direction", "holiday", "weekend", "edge", "group"}
 
 
 class TokenSpan(Struct, gc=False, eq=False):
@@ -58,7 +57,10 @@ def settle(tokens: list[Token], tagged: list[TokenSpan], names: Names, propose: 
     """The unit's mentions in the order spoken. With `propose`, expressions that the tagger missed are among them."""
     owners = {at: mention for mention in tagged for at in range(mention.first, mention.stop)}
     settled: dict[int, TokenSpan] = {}
-    for _, _, first, stop, kind in sorted(_expressions(tokens)):
+    anchors = {at for at, mention in owners.items() if mention.kind != "text"}
+    if propose:
+        anchors |= {at for at, token in enumerate(tokens) if not _PROVING.isdisjoint(token.roles)} | {len(tokens) - 1}
+    for _, _, first, stop, kind in sorted(_expressions(tokens, anchors)):
         if first in settled or stop - 1 in settled or (kind == "date" and _has_stay(tokens, first, stop, "nights")):
             continue
         found = TokenSpan(names.only.get(kind, ""), kind, first, stop)
@@ -115,14 +117,19 @@ def _is_changed(tokens: list[Token], mention: TokenSpan) -> bool:
     return any("change" in token.roles for token in tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first])
 
 
-def _expressions(tokens: list[Token]) -> Iterator[tuple[int, int, int, int, Kind]]:
-    """Every run of tokens that the grammar takes for a value, in a form that sorts the longest first."""
+def _expressions(tokens: list[Token], anchors: set[int]) -> Iterator[tuple[int, int, int, int, Kind]]:
+    """The runs of tokens that the grammar takes for a value, in a form that sorts the longest first.
+
+    Only one that holds a token of `anchors` can count, so others need not be looked for.
+    """
     shape = tuple([token.roles for token in tokens])
-    reach = len(shape)
+    reach = anchor = len(shape)
     for first in range(len(shape) - 1, -1, -1):
+        if first in anchors:
+            anchor = first
         if "other" in shape[first]:
             reach = first + 1
-        elif _can_start(shape[first]):
+        elif anchor < reach and _can_start(shape[first]):
             for length, rank, kind in _lengths(shape[first : min(reach, first + MAX_EXPRESSION)]):
                 yield -length, rank, first, first + length, kind
 
