@@ -1,3 +1,4 @@
+import compileall
 import os
 import re
 import shutil
@@ -14,7 +15,9 @@ from dialog_module.model.store import load_model
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "dialog_module"]
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each of hundreds of processes compiles the package
+# The package is compiled once for hundreds of processes. One that is tested with a full disk would write cut bytecode.
+compileall.compile_dir(ROOT / "dialog_module", quiet=2)
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 NATS_SERVER = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
