@@ -21,7 +21,7 @@ class Player:
     today = date(2027, 1, 13)
 
     def __init__(self, model):
-        text = (Path(__file__).parents[2] / "training" / model / "memory.toml").read_text()
+        text = (Path(__file__).parents[2] / "models" / model / "memory.toml").read_text()
         self.acts = tuple(sorted({act for acts in tomllib.loads(text)["acts"].values() for act in acts}))
         labels = Labels(self.acts, tuple((act, "") for act in self.acts), ())
         self.tracker = Tracker(parse_moves(text, model, labels), labels)

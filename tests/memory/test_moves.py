@@ -133,7 +133,7 @@ def test_a_file_from_the_first_version_keeps_its_meaning():
 
 @pytest.mark.parametrize("model", ["travel", "scheduling"])
 def test_the_names_of_the_shipped_acts_give_their_moves(model):
-    text = (Path(__file__).parents[2] / "training" / model / "memory.toml").read_text()
+    text = (Path(__file__).parents[2] / "models" / model / "memory.toml").read_text()
     labels = labels_of(*{act for acts in tomllib.loads(text)["acts"].values() for act in acts}, "introduction")
     assert infer_moves([], labels).acts == parse_moves(text, "memory.toml", labels).acts
 

@@ -25,6 +25,7 @@ from dialog_module.units.unit import Observation
 
 LENIENT = 4.0  # above the out-of-domain score of any sentence with a known word
 WHOLLY_UNKNOWN = 4.5
+MAX_UNKNOWN_NAME = 2  # words; more with no known one among them are nonsense
 NAME_DISCOUNT = 5  # what a name adds: it is unknown, and so are the phrases that end in the next two words
 _DAMPING = np.array(3, np.float32)
 
@@ -123,7 +124,7 @@ class Network:
         wording = np.where(sums[:, 1:], sums[:, :1] / (sentences.sizes + _DAMPING), WHOLLY_UNKNOWN)
         scores: Floats = sentences.by_unit(NUMPY, wording)[:, 0] + (1 - np.maximum.reduce(pairs, 1))
         for row, unit in enumerate(units):
-            if unit.named:
+            if unit.named and (scores[row] < WHOLLY_UNKNOWN or len(unit.words) <= MAX_UNKNOWN_NAME):
                 scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + _DAMPING)
         return scores
 
