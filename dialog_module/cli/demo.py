@@ -18,7 +18,7 @@ follows two people who fix a date: its unit 4 is a deviation, and unit 7, thanks
 """
 CALL = [
     ("agent", "good morning how can i help"),
-    ("customer", "yeah hi um i need a train to leeds no sorry york a week from friday"),
+    ("customer", "yeah hi i need a train to uh york a week from friday"),
     ("agent", "okay let me check there's one at six fifteen a m"),
     ("customer", "oh that's way too early"),
     ("agent", "how about nine forty a m"),
