@@ -63,12 +63,12 @@ def hint(session: Session, model: Model, context: Context, unfinished: Iterable[
     return out.Hint(session.id, context.unit, lm, keywords, blend, terms=names, generation=session.generation)
 
 
-def _provisional_hint(jobs: list[Job]) -> out.Hint:
+def _provisional_hint(jobs: list[Job], mended: list[Mended]) -> out.Hint:
     """The hint that would follow if a partial's units were final. Only their own context is changed."""
     session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
     context.memory, speaker = jobs[0].before.memory, context.speaker or ""
-    for job in jobs:
-        analysis, best, (arguments, cues) = job.analysis, job.analysis.readings[0], job.mended()
+    for job, (arguments, cues) in zip(jobs, mended, strict=True):
+        analysis, best = job.analysis, job.analysis.readings[0]
         if not analysis.uncertain:
             context.memory, arguments, _ = model.tracker.update(
                 context.memory, speaker, best.act, best.concept, arguments, session.date, cues
@@ -138,9 +138,10 @@ class Answers:
         """The act is that of the last unit, which is still being spoken. The arguments are those of them all."""
         last, history, arguments = jobs[-1], jobs[0].before.history, []
         session, model, speech, analysis = last.session, last.model, last.unit.speech, last.analysis
-        for job in jobs:
+        mended = [job.mended() for job in jobs]
+        for job, (own, _) in zip(jobs, mended, strict=True):
             offset = job.unit.source.span[0]
-            arguments += [replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in job.mended()[0]]
+            arguments += [replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in own]
             if not job.analysis.uncertain:
                 history = model.predictor.extend(history, job.analysis.readings[0].act, job.observation.role)
         best, context = analysis.readings[0], last.after
@@ -152,7 +153,7 @@ class Answers:
         )  # fmt: skip
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(_provisional_hint(jobs))
+            self.events.append(_provisional_hint(jobs, mended))
 
     def retraction(self, session: Session, model: Model, context: Context) -> None:
         undone = session.units[context.unit :]
