@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 
 from msgspec import Raw, msgpack
 
+from dialog_module.arguments.normal.tokens import lexicon
 from dialog_module.background import in_child, in_thread
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.engine import Engine
@@ -22,6 +23,7 @@ from dialog_module.errors import ProtocolError
 from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Configuration, Inputs, apply
 from dialog_module.journal.writer import Journal
+from dialog_module.languages import CODES
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models
 from dialog_module.node.catch_up import CatchUp
@@ -76,6 +78,8 @@ class Node:
                 self.journal = Journal(Path(options.journal), options.keep_days)
                 stack.callback(self.journal.close)
             models = load_models(options.model)
+            for code in CODES:  # or the first date that is said would wait for them
+                lexicon(code)
             self.engine = Engine(models, options.settings)
             self.engine.state.time = self.clock.now()
             self.sockets = stack.enter_context(Sockets(keys, options.insecure))

@@ -8,12 +8,10 @@ import time
 from itertools import pairwise
 from typing import NamedTuple
 
-from dialog_module.arguments.normal.tokens import lexicon
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.session import Session
 from dialog_module.engine.sizes import is_plain, size_of
 from dialog_module.engine.state import EngineState
-from dialog_module.languages import CODES
 from dialog_module.model.model import Model
 from dialog_module.protocol.messages import Close, Message, Open, Speech
 
@@ -28,12 +26,7 @@ _PROBE = ["well", "that", "is", "all", "right", "with", "me"]
 
 
 def unit_seconds(model: Model) -> float:
-    """What a lone unit takes with this model here. The words are the same each time, and the text is not.
-
-    It also builds what is otherwise built at first use, for which live speech should not wait.
-    """
-    for code in CODES:
-        lexicon(code)
+    """What a lone unit takes with this model here. The words are the same each time, and the text is not."""
     engine, times = Engine({"": model}), []
     for first in range(len(_PROBE)):
         began = time.thread_time()
