@@ -1,7 +1,7 @@
 """The array types that stages hand to each other, and the few operations on rows that they all need."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,55 +10,55 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool]
 
+T = TypeVar("T")
+
 DECIMALS = 4
-_STEPS = np.float64(10**DECIMALS)
+_STEPS = 10.0**DECIMALS
+_FLOAT = np.dtype(np.float32)
 
 
 def stack(rows: Sequence[bytes]) -> Floats:
     """The read-only float32 matrix whose rows these are. Sessions keep rows as bytes: small, immutable and storable."""
-    return np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1)
+    return np.ndarray((len(rows), len(rows[0]) // 4), _FLOAT, b"".join(rows))
 
 
 def unstack(matrix: Floats) -> list[bytes]:
-    rows: list[bytes] = np.frombuffer(
-        matrix.astype(np.float32, copy=False).tobytes(), f"V{matrix.shape[1] * 4}"
-    ).tolist()
-    return rows
+    data, size = matrix.astype(_FLOAT, copy=False).tobytes(), matrix.shape[1] * 4
+    return [data[start : start + size] for start in range(0, len(data), size)]
 
 
-def top(probabilities: Floats, n: int) -> tuple[list[int], list[float]]:
-    """The columns of each row's `n` largest values, best first and row after row, and those values rounded.
+def rounded(probability: float) -> float:
+    """To DECIMALS places, in a third of the time that `round` takes for them."""
+    return round(probability * _STEPS) / _STEPS
 
-    Ties go to the first column.
 
-    >>> top(np.array([[0.25, 0.5, 0.25], [0, 1 / 3, 2 / 3]]), 2)
-    ([1, 0, 2, 1], [0.5, 0.25, 0.6667, 0.3333])
+def top(probabilities: Floats, n: int, names: Sequence[tuple[str, ...]], make: Callable[..., T]) -> list[list[T]]:
+    """For each row, `make(*name, p)` of its `n` likeliest columns. Ties go to the first column.
+
+    >>> top(np.array([[0.25, 0.5, 0.25], [0, 1 / 3, 2 / 3]]), 2, [("a",), ("b",), ("c",)], "{} {}".format)
+    [['b 0.5', 'a 0.25'], ['c 0.6667', 'b 0.3333']]
     """
-    count, width = probabilities.shape
     left = probabilities.copy()
-    rows = np.arange(0, count * width, width)
-    places = np.empty((count, n), np.intp)
-    for rank in range(n):
-        places[:, rank] = best = left.argmax(1) + rows
-        left.put(best, -1)
-    chosen = places.ravel()
-    values = np.rint(probabilities.take(chosen) * _STEPS) / _STEPS
-    return (chosen % width).tolist(), values.tolist()
+    cells: Any = left.data  # one cell is reached sooner through this than through the array
+    ranked: list[list[T]] = [[] for _ in range(len(left))]
+    for _ in range(min(n, len(names))):
+        for row, column in enumerate(left.argmax(1).tolist()):
+            ranked[row].append(make(*names[column], round(cells[row, column] * _STEPS) / _STEPS))
+            cells[row, column] = -1
+    return ranked
 
 
-def quantise(values: Floats, bits: int) -> Floats:
-    """Round small values to multiples of 2**-bits. Sums of their products are exact, in whatever order they are added.
+def quantiser(bits: int) -> Callable[[Floats], Floats]:
+    """Rounds small float32 values to multiples of 2**-bits. Sums of their products are exact, in any order.
 
-    >>> quantise(np.array([0.3, -0.7]), 2).tolist()
+    >>> quantiser(2)(np.array([0.3, -0.7], np.float32)).tolist()
     [0.25, -0.75]
     """
-    large = _too_large_for(bits, values.dtype)
-    snapped: Floats = values + large
-    snapped -= large
-    return snapped
+    large = np.array(1.5 * 2.0 ** (23 - bits), np.float32)  # beside it, float32 has no room for finer bits
 
+    def quantise(values: Floats) -> Floats:
+        snapped: Floats = values + large
+        snapped -= large
+        return snapped
 
-@cache
-def _too_large_for(bits: int, kind: np.dtype[np.floating]) -> Floats:
-    """A number beside which this type has no room for finer bits."""
-    return np.array(1.5 * 2.0 ** (np.finfo(kind).nmant - bits), kind)
+    return quantise

@@ -5,15 +5,16 @@ A unit's summary is the maximum of its words' vectors, beside a vector for its a
 the role, this unit's summary and the state: the summaries of the previous unit and of the other speaker's last one.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import inf
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, Ints, quantise, stack, unstack
+from dialog_module.arrays import Floats, Ints, quantiser, stack, unstack
 from dialog_module.neural.encoder import Encoder
 from dialog_module.neural.ops import NUMPY, Ops
 from dialog_module.neural.parameters import Embedding, Layers, Parameters
@@ -99,39 +100,37 @@ class SpanFinder:
     ) -> tuple[dict[int, list[Run]], list[bytes]]:
         """The runs of each unit that has any, by its index, and every unit's new state."""
         layers, tokens = self._layers, self._vocabulary.encode([unit.words for unit in units])
-        ids, starts = np.array(tokens.ids), np.array(tokens.starts)
+        ids, starts = np.array(tokens.ids, np.intp), np.array(tokens.starts, np.intp)
         vectors = self._embedding(tokens, ids)
         if self._encoder:
             encoded = token_vectors(self._encoder, [unit.text for unit in units])
-            vectors += quantise(encoded.dot(layers["encoder"]), VECTOR_BITS)
+            vectors += quantiser(VECTOR_BITS)(encoded.dot(layers["encoder"]))
         own = summaries(NUMPY, vectors, starts, layers["pairs"].take(pairs, 0))
-        size = own.shape[1] * 4
-        pasts = [
-            old if unit.same_speaker else (old[:size] * 2)[: len(old)] for old, unit in zip(states, units, strict=True)
-        ]
-        after = [new + past[size:] for new, past in zip(unstack(own), pasts, strict=True)]
+        pasts, after, roles = [], [], []
+        for old, new, unit in zip(states, unstack(own), units, strict=True):
+            pasts.append(past := old if unit.same_speaker else (old[: len(new)] * 2)[: len(old)])
+            after.append(new + past[len(new) :])
+            roles.append(unit.role)
         (places,) = self._candidates.take(ids).nonzero()
         if not len(places):
             return {}, after
-        context = context_input(NUMPY, layers, [own, stack(pasts)], [unit.role for unit in units])
-        owners = starts.searchsorted(places, "right") - 1
+        context = context_input(NUMPY, layers, [own, stack(pasts)], roles)
+        owners = starts[1:].searchsorted(places, "right")
         scores = classify(layers, vectors, places, context.take(owners, 0))
-        return self._decode(scores, owners, places - starts.take(owners)), after
+        return self._decode(scores, owners.tolist(), places.tolist(), tokens.starts), after
 
-    def _decode(self, scores: Floats, owners: Ints, positions: Ints) -> dict[int, list[Run]]:
+    def _decode(self, scores: Floats, owners: list[int], places: list[int], starts: list[int]) -> dict[int, list[Run]]:
         """Each word's best tag nearly always fits its neighbours', so few units pay for a search."""
-        tags = scores.argmax(1)
-        (inside,) = tags.nonzero()
+        tags: list[int] = scores.argmax(1).tolist()
         found: dict[int, list[Run]] = {}
         broken = set()
-        for owner, position, tag in zip(*np.array((owners, positions, tags)).take(inside, 1).tolist(), strict=True):
-            if not self._extend(found.setdefault(owner, []), position, tag):
+        for row in compress(range(len(tags)), tags):
+            if not self._extend(found.setdefault(owner := owners[row], []), places[row] - starts[owner], tags[row]):
                 broken.add(owner)
         for owner in broken:
-            unit = slice(*owners.searchsorted([owner, owner + 1]))
-            found[owner] = []
-            for position, tag in best_tags(scores[unit].tolist(), positions[unit].tolist(), set(tags[unit].tolist())):
-                self._extend(found[owner], position, tag)
+            unit, found[owner] = slice(bisect_left(owners, owner), bisect_left(owners, owner + 1)), []
+            for place, tag in best_tags(scores[unit].tolist(), places[unit], set(tags[unit])):
+                self._extend(found[owner], place - starts[owner], tag)
         return found
 
     def _extend(self, runs: list[Run], position: int, tag: int) -> bool:

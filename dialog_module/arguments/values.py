@@ -12,7 +12,7 @@ from itertools import chain, pairwise
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, quantise
+from dialog_module.arrays import Floats
 from dialog_module.neural.ops import NUMPY, Ops
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.protocol.messages import Argument
@@ -22,7 +22,6 @@ from dialog_module.units.words import words
 
 REMEMBERED_WORDS = 40
 MAX_FEATURES = 8_000
-STRENGTH_BITS = 8
 THRESHOLD = -0.4  # log-odds of 0.4: F1 is best when a value is given at about half the F1 that can be reached
 
 
@@ -70,7 +69,7 @@ def role_feature(role: int) -> str:
 
 def strength(weights: Floats) -> Floats:
     """Recognizers are too sure of their first hypothesis, so a root evens the weights out."""
-    return quantise(np.cbrt(weights), STRENGTH_BITS)
+    return NUMPY.quantise(np.cbrt(weights))
 
 
 def value_scores(ops: Ops, layers: Layers, inputs: Floats, mentions: Floats) -> Floats:

@@ -184,11 +184,9 @@ class Answers:
     def finish(self) -> list[out.Event]:
         """Rank the predictions, all at once."""
         for model, (lists, rows) in self._unranked.items():
-            width = min(self._settings.predictions, len(model.labels.acts))
-            ranked, weights = top(stack(rows), width)
-            predictions = list(map(out.Prediction, map(model.labels.acts.__getitem__, ranked), weights))
-            for row, own in enumerate(lists):
-                own += predictions[row * width : row * width + width]
+            ranked = top(stack(rows), self._settings.predictions, model.labels.act_names, out.Prediction)
+            for own, predictions in zip(lists, ranked, strict=True):
+                own += predictions
         return self.events
 
     def _predict(self, session: Session, model: Model, context: Context) -> out.Next:

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from dialog_module.arrays import Floats
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
 
 
-class Extraction(NamedTuple):
+class Extraction(Struct, gc=False):
     """One row for each unit: `pairs` over `Labels.pairs`, and `next_acts` over `Labels.acts` if the method sees them.
 
     `turn_ends` is the probability that another speaker comes next; for a partial, that they come after this very word.

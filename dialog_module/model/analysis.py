@@ -58,16 +58,13 @@ def analyse(model: Model, wave: Wave) -> list[Analysis]:
 def _analyse(model: Model, wave: Wave) -> list[Analysis]:
     units, labels = wave.units, model.labels
     found = model.extractor.extract(wave.extractor_states, units)
-    width = min(wave.alternatives, len(labels.pairs))
-    ranked, weights = top(found.pairs, width)
-    acts, concepts = labels.pair_names
-    readings = list(map(Reading, map(acts.__getitem__, ranked), map(concepts.__getitem__, ranked), weights))
-    each = [readings[start : start + width] for start in range(0, len(readings), width)]
+    each = top(found.pairs, wave.alternatives, labels.pairs, Reading)
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
     analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     if model.certainty:
         for row in model.certainty.doubts(found.pairs, each, units):
             analyses[row].uncertain |= units[row].act is None and units[row].concept is None
+    best = []
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if unit.act is not None or unit.concept is not None:
             analysis.readings = _as_given(analysis.readings, unit)
@@ -76,7 +73,7 @@ def _analyse(model: Model, wave: Wave) -> list[Analysis]:
                 found.pairs[row], unit.parses, wave.alternatives
             )
             analysis.arguments = parse.arguments if parse else ()
-    best = [labels.pair_index.get((found.readings[0].act, found.readings[0].concept), -1) for found in analyses]
+        best.append(labels.pair_index.get((analysis.readings[0].act, analysis.readings[0].concept), -1))
     for analysis, arguments, state in zip(analyses, *model.tagger.tag(wave.tagger_states, units, best), strict=True):
         analysis.arguments, analysis.tagger_state = analysis.arguments or arguments, state
     return analyses

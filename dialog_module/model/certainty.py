@@ -41,9 +41,13 @@ class Certainty:
 
     def doubts(self, pairs: Floats, readings: list[list[Reading]], units: list[Observation]) -> list[int]:
         """The rows that are uncertain. An act that is likeliest over all its concepts is moved up to first."""
-        untagged = [row for row, own in enumerate(readings) if own[0].act == NO_TAG]
-        outside = [row for row in untagged if len(units[row].words) >= OUTSIDE_WORDS]
-        if not (rows := [row for row, own in enumerate(readings) if own[0].p < SURE]):
+        outside, rows = [], []
+        for row, own in enumerate(readings):
+            if own[0].act == NO_TAG and len(units[row].words) >= OUTSIDE_WORDS:
+                outside.append(row)
+            if own[0].p < SURE:
+                rows.append(row)
+        if not rows:
             return outside
         acts = np.add.reduceat(pairs.take(rows, 0), self._starts[:-1], 1)
         best = acts.argmax(1)

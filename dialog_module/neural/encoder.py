@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, quantise
+from dialog_module.arrays import Floats
 from dialog_module.errors import InputError
+from dialog_module.neural.ops import NUMPY
 
 GRAPHS = "onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -63,16 +64,14 @@ class Encoder:
     def sentence(self, text: str) -> Floats:
         """The mean of the tokens' vectors, of unit length."""
         mean = self._run(text)[0].mean(0)
-        return quantise(mean / np.linalg.norm(mean), 8)
+        return NUMPY.quantise(mean / np.linalg.norm(mean))
 
     def words(self, text: str, spans: Sequence[tuple[int, int]]) -> Floats:
         """For each span, the vector of its first token, of unit length. Spans past the last token get zeros."""
         vectors, ends = self._run(text)
         firsts = np.searchsorted(ends, [start for start, _ in spans], "right")
         chosen = vectors.take(firsts, 0, mode="clip")
-        return quantise(
-            chosen / np.linalg.norm(chosen, axis=1, keepdims=True) * (firsts < len(ends))[:, None].astype("f"), 8
-        )
+        return NUMPY.quantise(chosen / np.linalg.norm(chosen, axis=1, keepdims=True)) * (firsts < len(ends))[:, None]
 
     def _encode(self, text: str) -> tuple[Floats, Floats]:
         tokens = self._tokenizer.encode(text)

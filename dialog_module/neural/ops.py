@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dialog_module.arrays import Floats, quantise
+from dialog_module.arrays import Floats, quantiser
 from dialog_module.neural.parameters import BITS
 
 # In a batch of one the calls cost more than the arithmetic, and arrays are quicker than Python numbers.
@@ -40,7 +40,7 @@ NUMPY = Ops(
     partial(np.maximum, ZERO),
     np.tanh,
     lambda values, limit: np.minimum(np.maximum(values, -limit), limit),
-    partial(quantise, bits=BITS),
+    quantiser(BITS),
 )
 
 

@@ -44,8 +44,9 @@ class Parameters(Struct, frozen=True):
     def rows(self) -> Floats:
         return np.multiply(self.table, self.scale, dtype=np.float32)
 
-    def dense(self) -> Layers:
-        return {name: layer.astype(np.float32) / 2**BITS for name, layer in self.layers.items()}
+    def dense(self, dimensions: int = 1) -> Layers:
+        """With two `dimensions` a bias is a row, which NumPy adds to a lone unit in half the time."""
+        return {name: np.array(layer, np.float32, ndmin=dimensions) / 2**BITS for name, layer in self.layers.items()}
 
 
 def _whole(values: Floats) -> Ints:
@@ -63,7 +64,7 @@ class Embedding:
         if phrases:
             first, middle = len(vocabulary.words), len(vocabulary.words) + len(vocabulary.bigrams)
             vectors[first:middle] += vectors[vocabulary.bigrams[:, 1]]
-            vectors[middle : self._size] += vectors[vocabulary.phrase_rows(vocabulary.trigrams[:, 1:], len(vectors))]
+            vectors[middle : self._size] += vectors[vocabulary.phrases(vocabulary.trigrams.ravel().tolist(), False)[2::3]]
         self._cached = lru_cache(CACHED_WORDS)(self._from_subwords)
 
     def __call__(self, tokens: Tokens, rows: Ints) -> Floats:
@@ -74,7 +75,7 @@ class Embedding:
         return vectors
 
     def _from_subwords(self, word: str) -> bytes:
-        vector: Floats = self._vectors[self._size :].take(self._vocabulary.spell(word), 0).sum(0)
+        vector: Floats = np.add.reduce(self._vectors[self._size :].take(self._vocabulary.spell(word), 0))
         vector += self._vectors[UNKNOWN]
         return vector.tobytes()
 
@@ -84,8 +85,9 @@ def reindexed(table: Floats, old: Vocabulary, new: Vocabulary, phrases: bool = F
     spelled, zero = table[old.size(phrases) :], len(table)
     rows = [old.ids.get(word, UNKNOWN) for word in new.words]
     if phrases:
-        for own in (new.bigrams, new.trigrams):
-            rows += old.phrase_rows(np.take(rows, own), zero).tolist()
+        for own, first in ((new.bigrams, len(old.words)), (new.trigrams, len(old.words) + len(old.bigrams))):
+            found = old.phrases(np.take(rows, own).ravel().tolist(), own is new.trigrams)
+            rows += [row if row >= first else zero for row in found[own.shape[1] - 1 :: own.shape[1]]]
     rows += [old.size(phrases) + old.subword_ids[s] if s in old.subword_ids else zero for s in new.subwords]
     wider = np.vstack([table, np.zeros_like(table[:1])])[rows]
     for row, word in enumerate(new.words):

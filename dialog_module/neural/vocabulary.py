@@ -4,10 +4,9 @@ Sentences lie end to end in one line, each closed by END and followed by PADs, s
 A phrase's parent is the phrase without its first word. An unknown word stands for the sum of its subwords.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -19,11 +18,10 @@ UNKNOWN, PAD, END, GAP = range(len(RESERVED))
 MARGIN = 4  # tokens between two sentences
 MAX_LETTERS = 24
 _LEAD, _TAIL = [RESERVED[PAD]] * MARGIN, [RESERVED[END]] + [RESERVED[PAD]] * (MARGIN - 1)
-_PLACES = np.array([1 << 40, 1 << 20, 1])  # a phrase is a number whose digits are its ids, counted from 1
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
-class Tokens(NamedTuple):
+class Tokens(Struct, gc=False):
     """A line of sentences, and the place of each one's first word."""
 
     words: list[str]
@@ -80,12 +78,15 @@ class Vocabulary(Struct, frozen=True, dict=True):
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def _phrase_keys(self) -> tuple[Ints, Ints]:
-        """Each phrase as one number, in order and with a last one that is never reached, and its row."""
-        phrases = (self.bigrams.astype(np.int64) + 1, self.trigrams.astype(np.int64) + 1)
-        keys = np.concatenate([*(own @ _PLACES[-own.shape[1] :] for own in phrases), [np.iinfo(np.int64).max]])
-        order = keys.argsort()
-        return keys[order], order + len(self.words)
+    def longer(self) -> list[dict[int, int]]:
+        """For each word and bigram, the rows of the phrases whose parent it is, by their first word."""
+        none: dict[int, int] = {}
+        longer = [none] * (len(self.words) + len(self.bigrams))
+        for row, (first, parent, *last) in enumerate(self.bigrams.tolist() + self.trigrams.tolist(), len(self.words)):
+            parent = longer[last[0]][parent] if last else parent
+            longer[parent] = longer[parent] or {}
+            longer[parent][first] = row
+        return longer
 
     @cached_property
     def subword_ids(self) -> dict[str, int]:
@@ -110,22 +111,14 @@ class Vocabulary(Struct, frozen=True, dict=True):
             line += _TAIL
         return Tokens(line, list(map(self.ids.get, line, repeat(UNKNOWN))), starts)
 
-    def phrase_rows(self, phrases: Ints, otherwise: Ints | int) -> Ints:
-        """The row of each of these bigrams or trigrams, if it is known."""
-        return self._look_up((phrases.astype(np.int64) + 1) @ _PLACES[-phrases.shape[1] :], otherwise)
-
-    def phrases(self, ids: Sequence[int] | Ints, length: int = 3) -> Ints:
-        """At each token of a line, the row of the longest known phrase of at most `length` words that ends there."""
-        rows: Ints = np.array(ids, np.int64)
-        digits = rows + 1
-        for size in range(2, length + 1):
-            rows = self._look_up(np.convolve(digits, _PLACES[: -size - 1 : -1])[: len(rows)], rows)
+    def phrases(self, ids: Iterable[int], trigrams: bool = True) -> list[int]:
+        """At each token of a line, the row of the longest known phrase that ends there."""
+        longer, rows, first, second = self.longer, [], PAD, PAD
+        for word in ids:
+            bigram = longer[word].get(second)
+            rows.append(word if bigram is None else longer[bigram].get(first, bigram) if trigrams else bigram)
+            first, second = second, word
         return rows
-
-    def _look_up(self, asked: Ints, otherwise: Ints | int) -> Ints:
-        keys, rows = self._phrase_keys
-        places = keys.searchsorted(asked)
-        return np.where(keys.take(places) == asked, rows.take(places), otherwise)
 
     def negated(self, ids: list[int]) -> list[int]:
         """The places of the negators."""

@@ -31,7 +31,7 @@ def classify(layers: Layers, vectors: Floats, places: Ints, context: Floats | No
 
 def exact_layers(parameters: Parameters, classes: int) -> Layers:
     """The hidden layer's sums fit float32 and the output's fit float64, so they are the same in any batch."""
-    layers = parameters.dense()
+    layers = parameters.dense(2)
     layers["output"] = layers["output"].astype(np.float64)
     blank = np.zeros((len(OFFSETS), len(parameters.scale)), np.float32)
     if classify(layers, blank, np.array([MARGIN])).shape != (1, classes):

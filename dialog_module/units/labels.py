@@ -47,9 +47,9 @@ class Labels(Struct, frozen=True, dict=True):
         return {pair: index for index, pair in enumerate(self.pairs)}
 
     @cached_property
-    def pair_names(self) -> tuple[list[str], list[str]]:
-        """Each pair's act, and each pair's concept."""
-        return [act for act, _ in self.pairs], [concept for _, concept in self.pairs]
+    def act_names(self) -> list[tuple[str]]:
+        """The acts in the form of `pairs`."""
+        return [(act,) for act in self.acts]
 
     def unlabelled_roles(self, dialogues: Sequence[Dialogue]) -> tuple[str, ...]:
         """The roles that speak in these dialogues, but whose units nobody labelled."""

@@ -1,13 +1,13 @@
 """Lays units out for the network: a sentence for each hypothesis, with its phrases, negated words and marks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints
 from dialog_module.neural.ops import Ops
-from dialog_module.neural.vocabulary import END, GAP, RESERVED, Tokens, Vocabulary
+from dialog_module.neural.vocabulary import END, GAP, MARGIN, RESERVED, Tokens, Vocabulary
 from dialog_module.units.labels import MAX_ROLES
 from dialog_module.units.unit import Observation
 
@@ -27,22 +27,23 @@ _MARKS = np.array(
     ],
     np.float32,
 )
+_DAMPING = np.arange(1, MAX_WORDS + 2, dtype=np.float32)[:, None] ** np.float32(-0.5)  # END counts as a word
 MARKS, LENGTH_MARKS = _MARKS.shape[1], int(_LENGTHS[-1]) + 1
 
 
-class Sentences(NamedTuple):
+class Sentences(Struct, gc=False):
     """`rows` has the longest known phrase at each token, and `negated` is 1 near a negator, or None without any.
 
-    For each sentence: where it `starts`, its `size` with END, the places of its first two tokens and END (`edges`), and
-    one-hot `marks` of its length and speaker. `firsts` (each unit's first sentence) and `shares` are None if every
-    unit is a single sentence.
+    For each sentence: where it `starts`, the `damping` of its sum, the places of its first two tokens and END
+    (`edges`), and one-hot `marks` of its length and speaker. `firsts` (each unit's first sentence) and `shares` are
+    None if every unit is a single sentence.
     """
 
     tokens: Tokens
     rows: Ints
     negated: Floats | None
     starts: Ints
-    sizes: Floats
+    damping: Floats
     edges: Ints
     marks: Floats
     firsts: Ints | None
@@ -54,24 +55,25 @@ class Sentences(NamedTuple):
 
 
 def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
-    owners, said, firsts, shares = units, [unit.words for unit in units], None, None
-    if any(unit.alternatives or unit.spotted for unit in units):
-        owners, said, firsts, shares = _hypotheses(units)
-    said = [words if len(words) <= MAX_WORDS else words[:MAX_WORDS] for words in map(vocabulary.respell, said)]
-    tokens = vocabulary.encode(said)
+    owners, said, firsts, shares = units, [], None, None
+    for unit in units:
+        if unit.alternatives or unit.spotted:
+            owners, said, firsts, shares = _hypotheses(units)
+            break
+        said.append(unit.words)
+    tokens = vocabulary.encode([vocabulary.respell(words)[:MAX_WORDS] for words in said])
     facts: list[int] = []
-    for unit, start, count in zip(owners, tokens.starts, map(len, said), strict=True):
-        speaker = 4 * unit.role + 4 + 2 * unit.same_speaker + unit.spotted
-        facts += start, start + (count > 0), start + count, count + 1, speaker * (_LONG + 1) + min(count + 1, _LONG)
-    table = np.array(facts).reshape(-1, 5)
-    rows = vocabulary.phrases(tokens.ids)
+    for unit, start, stop in zip(owners, tokens.starts, [*tokens.starts[1:], len(tokens.ids)], strict=True):
+        count, speaker = stop - start - MARGIN, 4 * unit.role + 4 + 2 * unit.same_speaker + unit.spotted
+        facts += start, start + (count > 0), start + count, count, speaker * (_LONG + 1) + min(count + 1, _LONG)
+    table, rows = np.array(facts, np.intp), np.array(vocabulary.phrases(tokens.ids), np.intp)
     negated = None
     if places := vocabulary.negated(tokens.ids):
         negated = np.zeros((len(rows), 1), np.float32)
         for place in places:
             negated[place - BEFORE : min(place + AFTER, tokens.ids.index(END, place)) + 1] = 1
-    sizes, marks = table[:, 3:4].astype(np.float32), _MARKS.take(table[:, 4], 0)
-    return Sentences(tokens, rows, negated, table[:, 0], sizes, table[:, :3], marks, firsts, shares)
+    damping, marks = _DAMPING.take(table[3::5], 0), _MARKS.take(table[4::5], 0)
+    return Sentences(tokens, rows, negated, table[::5], damping, table.reshape(-1, 5)[:, :3], marks, firsts, shares)
 
 
 def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[list[str]], Ints, Floats]:

@@ -57,7 +57,7 @@ def _factors(act: str | None, concept: str | None) -> list[tuple[str, str]]:
 def pool(ops: Ops, vectors: Floats, sentences: Sentences) -> Floats:
     """A row for each unit: its vectors' damped sum, their maximum, the negated ones' sum, its edges and its marks."""
     starts, negated = sentences.starts, sentences.negated
-    total = ops.segment_sum(vectors, starts) * sentences.sizes**-HALF
+    total = ops.segment_sum(vectors, starts) * sentences.damping
     denied = np.zeros(total.shape, np.float32) if negated is None else ops.segment_sum(vectors * negated, starts) * HALF
     edges = ops.take(vectors, sentences.edges).reshape((len(starts), -1))
     pools = total, ops.segment_max(vectors, starts), denied, edges, sentences.marks
@@ -75,7 +75,7 @@ def recur(
     hidden = ops.quantise(hidden if kept is None else hidden * kept)
     gates = ops.tanh(ops.dot(hidden, layers["gates"]) + ops.dot(state, layers["recurrent_gates"]) + from_labels)
     size = state.shape[1]
-    update, candidate = ops.part(gates, np.s_[:, :size]), ops.part(gates, np.s_[:, size:])
+    update, candidate = ops.part(gates, (..., slice(size))), ops.part(gates, (..., slice(size, None)))
     return hidden, ops.quantise((candidate - state) * (update * HALF + HALF) + state)
 
 

@@ -11,7 +11,7 @@ from math import tanh
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import DECIMALS, Floats, stack, unstack
+from dialog_module.arrays import Floats, rounded, stack, unstack
 from dialog_module.extraction.extractor import Extraction, pairs_allowed
 from dialog_module.extraction.network.inputs import Sentences, lay_out
 from dialog_module.extraction.network.layers import UNLIMITED, LabelFactors, factor_scores, pool, recur
@@ -27,7 +27,7 @@ LENIENT = 4.0  # above the out-of-domain score of any sentence with a known word
 WHOLLY_UNKNOWN = 4.5
 MAX_UNKNOWN_NAME = 2  # words; more with no known one among them are nonsense
 NAME_DISCOUNT = 5  # what a name adds: it is unknown, and so are the phrases that end in the next two words
-_DAMPING = np.array(3, np.float32)
+DAMPING = 3  # words that are added to a short unit
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
@@ -64,7 +64,7 @@ class Network:
         self, weights: NetworkWeights, labels: Labels, vocabulary: Vocabulary, encoder: Encoder | None = None
     ) -> None:
         self._vocabulary, self._calibration = vocabulary, weights.calibration
-        self._layers = layers = weights.parameters.dense()
+        self._layers = layers = weights.parameters.dense(2)
         self._embedding = Embedding(vocabulary, weights.parameters, phrases=True)
         self._linear = Linear(weights.linear, vocabulary, encoder) if weights.linear else None
         self._factors = LabelFactors(labels)
@@ -74,7 +74,7 @@ class Network:
         self._predicts_turns = "partial_head" in layers
         self.start = bytes(4 * len(layers["recurrent"]))
         outputs = len(labels.pairs), len(labels.acts) + self._predicts_turns
-        if (len(layers["pair_bias"]), len(layers["next_act_bias"])) != outputs:
+        if (layers["pair_bias"].size, layers["next_act_bias"].size) != outputs:
             raise ValueError("the network's weights do not fit its labels")
         self.extract([self.start], [Observation("", [], act="", partial=True)])  # layers that do not fit fail here
 
@@ -82,7 +82,12 @@ class Network:
         layers, scales, factors = self._layers, self._calibration, self._factors
         sentences = lay_out(self._vocabulary, units)
         pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
-        given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
+        given, partials = [], []
+        for row, unit in enumerate(units):
+            if unit.act is not None or unit.concept is not None:
+                given.append(row)
+            if unit.partial and self._predicts_turns:
+                partials.append(row)
         from_labels = layers["gate_bias"]
         if given:
             from_labels = factors.given(units).dot(layers["label_input"]) + from_labels
@@ -92,7 +97,6 @@ class Network:
         if self._linear:
             scores += self._linear.factor_scores(sentences, units) * (scales.linear / scales.network)
         pairs = softmax(NUMPY.quantise(scores).dot(factors.of_pairs) + layers["pair_bias"], scales.network)
-        partials = [row for row, unit in enumerate(units) if unit.partial and self._predicts_turns]
         if partials:
             head = NUMPY.quantise(hidden[partials].dot(layers["partial_head"]) + layers["partial_bias"])
             as_whole, as_prefix = scales.partial
@@ -104,35 +108,37 @@ class Network:
             pairs[given] = normalised(
                 pairs[given] * stack([self._allowed(units[r].act, units[r].concept) for r in given])
             )
-        doubted = ood_scores > scales.uncertain_above
-        if given:
-            doubted[given] = False
-        if any(uncertain := doubted.tolist()):
-            nonsense = doubted & (ood_scores > scales.nonsense_above)
-            after[nonsense], pairs[nonsense] = before[nonsense], normalised(np.sqrt(pairs[nonsense]))
+        uncertain = [False] * len(units)
+        for row, score in enumerate(ood_scores):
+            if score > scales.uncertain_above and row not in given:
+                uncertain[row] = True
+                if score > scales.nonsense_above:
+                    after[row], pairs[row] = before[row], normalised(np.sqrt(pairs[row : row + 1]))
         ahead = after.dot(layers["next_act_head"]) + layers["next_act_bias"]
         if not self._predicts_turns:
             return Extraction(pairs, uncertain, softmax(ahead, scales.next_act), unstack(after))
         if partials:
             ahead[partials, -1] = head[:, -1] * scales.complete
-        turn_ends = [round(0.5 + 0.5 * tanh(odds / 2), DECIMALS) for odds in ahead[:, -1].tolist()]
+        turn_ends = [rounded(0.5 + 0.5 * tanh(odds / 2)) for odds in ahead[:, -1].tolist()]
         return Extraction(pairs, uncertain, softmax(ahead[:, :-1], scales.next_act), unstack(after), turn_ends)
 
-    def ood_scores(self, sentences: Sentences, units: Sequence[Observation], pairs: Floats) -> Floats:
+    def ood_scores(self, sentences: Sentences, units: Sequence[Observation], pairs: Floats) -> list[float]:
         """The words' mean unfamiliarity, damped for short units, plus the chance that the best pair is wrong."""
-        sums = np.add.reduceat(self._familiarity.take(sentences.rows, 0), sentences.starts)
-        wording = np.where(sums[:, 1:], sums[:, :1] / (sentences.sizes + _DAMPING), WHOLLY_UNKNOWN)
-        scores: Floats = sentences.by_unit(NUMPY, wording)[:, 0] + (1 - np.maximum.reduce(pairs, 1))
-        for row, unit in enumerate(units):
+        sums = np.add.reduceat(self._familiarity.take(sentences.rows, 0), sentences.starts).tolist()
+        scores = [short / (size + DAMPING) if known else WHOLLY_UNKNOWN for short, known, size in sums]
+        if sentences.shares is not None:
+            scores = sentences.by_unit(NUMPY, np.array(scores)[:, None])[:, 0].tolist()
+        for row, (unit, best) in enumerate(zip(units, pairs.argmax(1).tolist(), strict=True)):
+            scores[row] += 1 - pairs.item(row, best)
             if unit.named and (scores[row] < WHOLLY_UNKNOWN or len(unit.words) <= MAX_UNKNOWN_NAME):
-                scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + _DAMPING)
+                scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + DAMPING)
         return scores
 
 
 def _familiarity(vocabulary: Vocabulary) -> Floats:
-    """For each row, the number of words by which it falls short of a known trigram, and whether it is known at all."""
+    """For each row: by how many words it falls short of a known trigram, whether it is known, and whether it counts."""
     counts = vocabulary.seen, len(vocabulary.words) - vocabulary.seen, len(vocabulary.bigrams), len(vocabulary.trigrams)
-    table = np.array([[2, 1], [3, vocabulary.pretrained], [1, 1], [0, 1]], np.float32).repeat(counts, 0)
-    table[: len(RESERVED), 1] = 0
-    table[[UNKNOWN, PAD, GAP], 0] = 3, 0, -2  # a spotter's hit is not expected to continue a phrase
+    table = np.array([[2, 1, 1], [3, vocabulary.pretrained, 1], [1, 1, 1], [0, 1, 1]], np.int16).repeat(counts, 0)
+    table[: len(RESERVED), 1] = table[PAD] = 0
+    table[[UNKNOWN, GAP], 0] = 3, -2  # a spotter's hit is not expected to continue a phrase
     return table

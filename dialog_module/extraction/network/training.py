@@ -174,9 +174,9 @@ class NetworkTraining:
         return replace(scales, partial=(first, second), complete=scale)
 
 
-def _passed_by(ood_scores: Floats, share: float) -> float:
+def _passed_by(ood_scores: list[float], share: float) -> float:
     """The score that about `share` of new units will pass. With too few units to tell, it errs on the lenient side."""
-    ascending = np.sort(ood_scores[ood_scores < LENIENT])
+    ascending = sorted(score for score in ood_scores if score < LENIENT)
     if len(ascending) * share < 0.25:
         return LENIENT
-    return float(ascending[min(ceil((len(ascending) + 1) * (1 - share)), len(ascending)) - 1])
+    return ascending[min(ceil((len(ascending) + 1) * (1 - share)), len(ascending)) - 1]
