@@ -55,6 +55,8 @@ class Names:
 
 def settle(tokens: list[Token], tagged: list[TokenSpan], names: Names, propose: bool) -> list[TokenSpan]:
     """The unit's mentions in the order spoken. With `propose`, expressions that the tagger missed are among them."""
+    if len(tagged) == 1 and tagged[0].readable and tagged[0].stop - tagged[0].first == len(tokens):
+        return [_narrowed(tokens, tagged[0])]
     owners = {at: mention for mention in tagged for at in range(mention.first, mention.stop)}
     settled: dict[int, TokenSpan] = {}
     anchors = {at for at, mention in owners.items() if mention.kind != "text"}

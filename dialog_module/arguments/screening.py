@@ -4,40 +4,48 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 
-from dialog_module.arguments.normal.meaning import Kind
+from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import lexicon
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
 MAX_VALUE = 60
 _REMARKS = ("open", "opening", "parting", "cancelled", "sent")
-_CUES = ("occasion", "part", "day_part", "choice", "ordinal", "change", "repair", *_REMARKS)
-_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "party", "toward", "fraction", "others")
-_AFTER_NUMBERS = ("meridiem", "oclock", "fraction", "unit", "currency", "people", "members")
-_SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about")
-_JOINING = (
-    *("bound", "bound_after", "strict", "until", "between", "which", "which_after", "following", "direction", "ago"),
-    *("way", "plus", "half_past", "edge", "limit", "vague", "number", "scale", "zero", "zone", "holiday", "cents"),
-    *("weekday_part", "military", "point", "ago_before", "now", "toward", "party", *_AFTER_NUMBERS),
+_CUES = ("occasion", "part", "day_part", "change", "repair", *_REMARKS)
+_VALUES = ("weekday", "from_today", "month", "weeks", "weekend", "named", "toward", "fraction", "speaker_and", "ago")
+_NUMBERS = ("number", "scale", "fraction")
+_AFTER_NUMBERS = ("meridiem", "oclock", "unit", "currency", "people", "members")
+_SMALL = ("the", "a", "of", "in", "on", "at", "for", "and", "or", "from", "to", "about", "filler")
+_BESIDE_VALUES = (
+    *("bound", "strict", "until", "direction", "way", "plus", "zero", "holiday", "point", "now", "weekday_part"),
+    *("meridiem", "oclock", "unit", "currency", "members", *_NUMBERS, *_VALUES),
 )
-_MARKED_DIGIT = re.compile(r"\d[^\s\d,.-]|[$€£¥]")
+_BEFORE_VALUES = ("between", "which", "following", "half_past", "edge", "limit", "vague", "party", "ago_before")
+_AFTER_VALUES = ("bound_after", "which_after", "zone", "cents", "military", "others")
+_MARKED_DIGIT = re.compile(r"\d(?:[^\W\d]|[:/])|[$€£¥]")
 
 
 class Phrases:
-    """Those of some languages that have one of these roles."""
+    """Those of some languages that have one of these roles. `words` are the ones of a single word."""
 
     def __init__(self, languages: tuple[str, ...], roles: Iterable[str]) -> None:
         phrases = [phrase for code in languages for phrase in lexicon(code).phrases_with(frozenset(roles))]
-        self.starts = {phrase[0] for phrase in phrases}
-        self.edges = self.starts | {phrase[-1] for phrase in phrases}
         self.words = {phrase[0] for phrase in phrases if len(phrase) == 1}
-        self._pairs = {phrase[:2] for phrase in phrases if len(phrase) > 1 and self.words.isdisjoint(phrase)}
-        self._keys = self.words | {max(pair, key=len) for pair in self._pairs}
+        self.firsts, self.lasts = {phrase[0] for phrase in phrases}, {phrase[-1] for phrase in phrases}
+        self._holding: dict[str, list[str]] = {}
+        self._keys = self.words | {max(phrase, key=len) for phrase in phrases if self.words.isdisjoint(phrase)}
+        for phrase in phrases:
+            for word in set(phrase) - self.words:
+                self._holding.setdefault(word, []).append(f" {' '.join(phrase)} ")
 
-    def may_be_in(self, said: list[str]) -> bool:
-        if self._keys.isdisjoint(said):
-            return False
-        return not (self.words.isdisjoint(said) and self._pairs.isdisjoint(pairwise(said)))
+    def are_in(self, said: list[str]) -> bool:
+        return not self._keys.isdisjoint(said) and any(self.hold(word, said) for word in self._keys.intersection(said))
+
+    def hold(self, word: str, said: list[str]) -> bool:
+        """Whether one of them is in this sentence, and has this word of it."""
+        if word in self._holding:
+            return any(map(f" {' '.join(said)} ".__contains__, self._holding[word]))
+        return word in self.words
 
 
 class Screen:
@@ -45,69 +53,106 @@ class Screen:
         self, languages: tuple[str, ...], kinds: Mapping[str, Kind], is_whole: Callable[[str, str], bool]
     ) -> None:
         """`is_whole` says whether a name's value would stand if it were said alone."""
+
+        def phrases(*roles: str) -> Phrases:
+            return Phrases(languages, roles)
+
         self._kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
         self._is_whole = is_whole
-        self.repairs = Phrases(languages, ("repair", "hesitation"))
-        self._cues = Phrases(languages, _CUES)
-        self._signals = Phrases(languages, (*_CUES, *_VALUES))
-        self._small = Phrases(languages, _SMALL).words
-        self._numbers = Phrases(languages, ("number", "scale", "fraction", "a")).edges
-        self._after_numbers = Phrases(languages, _AFTER_NUMBERS).starts - self._small
-        self._markers = Phrases(languages, ("not", "repair", "hesitation", "filler"))
-        self._refusals = Phrases(languages, ("refusal", "commitment"))
-        self._in = Phrases(languages, ["in"]).words
-        self._before_hours = Phrases(languages, ("at_hour", "to")).words
-        self._onward = Phrases(languages, ["onward"]).words
-        self._joining = Phrases(languages, _JOINING).edges
+        self.repairs = phrases("repair", "hesitation")
+        self._signals = phrases(*_CUES), phrases(*_CUES, *_VALUES)
+        self._small = phrases(*_SMALL).words - phrases("until").words
+        self._in, self._onward = phrases("in").words, phrases("onward").words
+        self._numbers, self._people = phrases(*_NUMBERS).lasts, phrases("people").firsts - self._small
+        self._negations, self._hesitations = phrases("not"), phrases("hesitation", "filler")
+        self._refusals, self._engaged, self._commitments = phrases("refusal"), phrases("engaged"), phrases("commitment")
+        self._before_hours = phrases("at_hour", "to").words
+        self._before_values = phrases(*_BESIDE_VALUES, *_BEFORE_VALUES)
+        self._after_values = phrases(*_BESIDE_VALUES, *_AFTER_VALUES)
+        # These words tell something only beside certain others.
+        self._choices, self._the, self._options = (
+            phrases(*roles).words for roles in (("choice", "ordinal"), ["the"], ["option"])
+        )
+        self._after_numbers = phrases(*_AFTER_NUMBERS).firsts - self._small
+        self._parties, self._periods = phrases("party"), phrases("unit").words - phrases("nights").words
+        self._before_periods = phrases("which", "following", "vague", "a", "the").lasts
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
         """True if the unit has no cue, and its arguments are sure to stay as they are."""
         if not tagged:
             return not self._may_tell(text, said, propose)
-        if self._markers.may_be_in(said):
+        if self._negations.are_in(said) or (self._hesitations.are_in(said) and self._may_be_repaired(tagged)):
             return False
-        reached, before, rest = 0, None, []
+        reached, before, outside, gaps, has_when = 0, None, [], "", False
         for argument in tagged:
-            if argument.span and argument.name in self._kinds:
-                gap = text[reached : argument.span[0]]
-                if len(argument.value) > MAX_VALUE or not self._is_whole(argument.name, argument.value):
+            if argument.name not in self._kinds:
+                if argument.value.lower() in self._the:
                     return False
-                if self._may_join(before, gap, argument):
+            elif argument.span:
+                between, kind = words(gap := text[reached : argument.span[0]]), self._kinds[argument.name]
+                if not self._stands(argument, between) or self._may_join(before, between, argument, said):
                     return False
-                reached, before = argument.span[1], argument
-                rest.append(gap)
+                reached, before, has_when = argument.span[1], argument, has_when or kind in WHEN
+                outside += *between, "_"
+                gaps += gap + " "
         if before is None:
             return not self._may_tell(text, said, propose)
-        if self._refusals.may_be_in(said) or self._may_join(before, text[reached:], None):
+        rest = words(text[reached:])
+        if (has_when and self._may_refuse(said)) or self._may_join(before, rest, None, said):
             return False
-        outside = " ".join([*rest, text[reached:]])
-        return not self._may_tell(outside, words(outside), propose)
+        return not self._may_tell(gaps + text[reached:], outside + rest, propose)
+
+    def _stands(self, argument: Argument, before: list[str]) -> bool:
+        """With its article, "the 4th" may be a choice. The last dot of "p.m." lies outside the tagger's span."""
+        value = argument.value
+        if len(value) > MAX_VALUE or value.endswith((".m", ".M")) or (before and before[-1] in self._the and value.isalnum()):
+            return False
+        return self._is_whole(argument.name, value)
+
+    def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
+        repeated = len({argument.name for argument in tagged}) < len(tagged)
+        return repeated or any(self._hesitations.are_in(words(argument.value)) for argument in tagged)
+
+    def _may_refuse(self, said: list[str]) -> bool:
+        return self._refusals.are_in(said) or (self._commitments.are_in(said) and self._engaged.are_in(said))
 
     def _may_tell(self, text: str, said: list[str], propose: bool) -> bool:
         """Whether there may be a cue, or a value to `propose`. A number alone is neither."""
-        if (self._signals if propose else self._cues).may_be_in(said):
+        if self._signals[propose].are_in(said):
             return True
-        if not propose:
+        if not self._choices.isdisjoint(said) and any(
+            (after in self._choices and before in self._the) or (before in self._choices and after in self._options)
+            for before, after in pairwise(said)
+        ):
+            return True
+        if not propose or not said:
             return False
-        if _MARKED_DIGIT.search(text):
+        if _MARKED_DIGIT.search(text) or (self._is_number(said[-1]) and not self._before_hours.isdisjoint(said[-3:-1])):
             return True
-        if not self._before_hours.isdisjoint(said[-3:-1]) and (said[-1] in self._numbers or said[-1].isdecimal()):
+        if self._parties.are_in(said) and any(map(self._is_number, said)):
             return True
         return not self._after_numbers.isdisjoint(said) and any(
-            word in self._after_numbers and (before in self._numbers or before.isdecimal())
+            self._is_number(before) or (word in self._periods and before in self._before_periods)
             for before, word in pairwise(said)
+            if word in self._after_numbers
         )
 
-    def _may_join(self, before: Argument | None, gap: str, after: Argument | None) -> bool:
+    def _is_number(self, word: str) -> bool:
+        return word in self._numbers or word.isdecimal()
+
+    def _may_join(self, before: Argument | None, gap: list[str], after: Argument | None, said: list[str]) -> bool:
         """Whether the words between two typed values may belong to either, or make one value of both."""
-        said = words(gap)
-        if after and self._kinds[after.name] == "duration" and said and said[-1] in self._in:  # "in two days" is a date
+        if after and gap and gap[-1] in self._in and self._kinds[after.name] == "duration":  # "in two days" is a date
             return True
-        if after is None and not self._onward.isdisjoint(said[:1]):
+        if after is None and gap and gap[0] in self._onward:
             return True
-        if telling := [word for word in said if word not in self._small]:
-            edges = ([telling[0]] if before else []) + ([telling[-1]] if after else [])
-            return any(word in self._joining or word[0].isdecimal() for word in edges)
+        if telling := [word for word in gap if word not in self._small]:
+            first, last = telling[0], telling[-1]
+            if after and (last[0].isdecimal() or self._before_values.hold(last, said)):
+                return True
+            if before and first in self._people and self._kinds[before.name] != "count":
+                return gap[0] == first and self._is_number(words(before.value)[-1])
+            return before is not None and (first[0].isdecimal() or self._after_values.hold(first, said))
         if before is None or after is None:
             return False
-        return not said or before.name == after.name or self._kinds[before.name] in ("duration", "count")
+        return not gap or before.name == after.name or self._kinds[before.name] in ("duration", "count")
