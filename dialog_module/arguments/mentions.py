@@ -22,6 +22,7 @@ PROOFS: dict[Kind, frozenset[str]] = {
     "count": frozenset(("people", "party", "speaker_and")),
 }
 _RULES = {kind: f"FIND_{kind.upper()}" for kind in PROOFS}
+_STARTING = frozenset(role for rule in _RULES.values() for roles in GRAMMAR.first_roles(rule) for role in roles)
 _PROVING = frozenset(("following",)).union(*PROOFS.values())
 _TELLING = _PROVING | {"number", "ordinal", "direction", "holiday", "weekend", "edge", "group"}
 
@@ -60,9 +61,7 @@ def settle(tokens: list[Token], tagged: list[TokenSpan], names: Names, propose: 
     owners = {at: mention for mention in tagged for at in range(mention.first, mention.stop)}
     settled: dict[int, TokenSpan] = {}
     anchors = {at for at, mention in owners.items() if mention.kind != "text"}
-    if propose:
-        anchors |= {at for at, token in enumerate(tokens) if not _PROVING.isdisjoint(token.roles)} | {len(tokens) - 1}
-    for _, _, first, stop, kind in sorted(_expressions(tokens, anchors)):
+    for _, _, first, stop, kind in sorted(_expressions(tokens, anchors, propose)):
         if first in settled or stop - 1 in settled or (kind == "date" and _has_stay(tokens, first, stop, "nights")):
             continue
         found = TokenSpan(names.only.get(kind, ""), kind, first, stop)
@@ -119,26 +118,22 @@ def _is_changed(tokens: list[Token], mention: TokenSpan) -> bool:
     return any("change" in token.roles for token in tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first])
 
 
-def _expressions(tokens: list[Token], anchors: set[int]) -> Iterator[tuple[int, int, int, int, Kind]]:
+def _expressions(tokens: list[Token], anchors: set[int], propose: bool) -> Iterator[tuple[int, int, int, int, Kind]]:
     """The runs of tokens that the grammar takes for a value, in a form that sorts the longest first.
 
-    Only one that holds a token of `anchors` can count, so others need not be looked for.
+    Only one that holds a token of `anchors` can count or, to `propose`, one that holds a proof or the last token.
     """
     shape = tuple([token.roles for token in tokens])
-    reach = anchor = len(shape)
+    reach = len(shape)
+    anchor = reach - propose
     for first in range(len(shape) - 1, -1, -1):
-        if first in anchors:
+        if first in anchors or (propose and not _PROVING.isdisjoint(shape[first])):
             anchor = first
         if "other" in shape[first]:
             reach = first + 1
-        elif anchor < reach and _can_start(shape[first]):
+        elif anchor < reach and not _STARTING.isdisjoint(shape[first]):
             for length, rank, kind in _lengths(shape[first : min(reach, first + MAX_EXPRESSION)]):
                 yield -length, rank, first, first + length, kind
-
-
-@lru_cache(maxsize=1 << 10)
-def _can_start(roles: frozenset[str]) -> bool:
-    return any(GRAMMAR.can_start(rule, roles) for rule in _RULES.values())
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,4 +1,4 @@
-"""Matches rules against tokens. A match depends only on the tokens' roles, so callers can cache it for all values.
+"""Matches rules against tokens. A match depends only on the tokens' roles, so it is cached for all values.
 
 A rule is a list of alternatives, parted by `|`. Each is a sequence of items:
 
@@ -11,16 +11,20 @@ No rule may refer to itself. Of two ways to match the same tokens, the one writt
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dialog_module.arguments.normal.tokens import Token
 
 Fields = dict[str, Any]
 Shape = tuple[frozenset[str], ...]
-# A field's name, with its token's place and role, or with a rule's own captures.
-Captures = tuple[tuple[str, "int | Captures", str], ...]
+# A field's name and its token's place, with its role there or with the captures of the rule that starts there.
+Captures = tuple[tuple[str, int, "str | Captures"], ...]
 Ends = dict[int, Captures]
+Found = tuple[Ends, int]  # and how many tokens were looked at
+Trie = dict[frozenset[str], "Trie | Found"]
+
+MAX_CACHED = 1 << 15
+_NOTHING: Shape = (frozenset(),)  # what follows the last token
 
 
 class Item(NamedTuple):
@@ -46,59 +50,84 @@ def _item(text: str) -> Item:
 
 
 class Patterns:
+    """What a rule found is cached under only those tokens that it looked at, so most new sentences hit the cache."""
+
     def __init__(self, rules: dict[str, str]) -> None:
         self._rules = {name: [list(map(_item, one.split())) for one in rule.split("|")] for name, rule in rules.items()}
-        self._starting = lru_cache(maxsize=1 << 14)(self._find_starting)
+        self._firsts: dict[str, list[frozenset[str]]] = {}
+        self._cache: dict[str, Trie] = {}
+        self._size = 0
 
     def ends(self, rule: str, shape: Shape) -> Ends:
         """Every place at which a match from the first token on can end."""
-        return self._search(rule, shape, 0, {})
+        if self._size > MAX_CACHED:
+            self._cache, self._size = {}, 0
+        return self._find(rule, shape + _NOTHING)[0]
 
-    def can_start(self, rule: str, roles: frozenset[str]) -> bool:
-        return bool(self._starting(rule, roles))
+    def first_roles(self, rule: str) -> list[frozenset[str]]:
+        """For each alternative, the roles of which its first token has at least one."""
+        if rule not in self._firsts:
+            self._firsts[rule] = list(map(self._first_roles, self._rules[rule]))
+        return self._firsts[rule]
 
-    def _find_starting(self, rule: str, roles: frozenset[str]) -> list[list[Item]]:
-        """The alternatives that can begin with such a token."""
+    def _first_roles(self, items: list[Item]) -> frozenset[str]:
+        item, *rest = items
+        roles = frozenset(role for role, _ in item.choices).union(*self.first_roles(item.rule) if item.rule else ())
+        return roles | self._first_roles(rest) if item.optional else roles
 
-        def starts(items: list[Item]) -> bool:
-            for item in items:
-                if self._starting(item.rule, roles) if item.rule else item.role_in(roles):
-                    return True
-                if not item.optional:
-                    break
-            return False
+    def _find(self, rule: str, shape: Shape) -> Found:
+        node: Any = self._cache.setdefault(rule, {})
+        for roles in shape:
+            if (node := node.get(roles)) is None:
+                break
+            if type(node) is tuple:
+                return node
+        _, seen = found = self._search(rule, shape)
+        node = self._cache.setdefault(rule, {})
+        for roles in shape[: seen - 1]:
+            node = node.setdefault(roles, {})
+        node[shape[seen - 1]] = found
+        self._size += 1
+        return found
 
-        return list(filter(starts, self._rules[rule]))
-
-    def _search(self, rule: str, shape: Shape, start: int, known: dict[tuple[str, int], Ends]) -> Ends:
-        if (rule, start) not in known:
-            found: Ends = {}
-            for items in self._starting(rule, shape[start]) if start < len(shape) else ():
-                reached: Ends = {start: ()}
+    def _search(self, rule: str, shape: Shape) -> Found:
+        found: Ends = {}
+        seen = 1
+        for items, firsts in zip(self._rules[rule], self.first_roles(rule), strict=True):
+            if not firsts.isdisjoint(shape[0]):
+                reached: Ends = {0: ()}
                 for item in items:
-                    if not (reached := self._step(item, shape, reached, known)):
+                    reached, seen = self._step(item, shape, reached, seen)
+                    if not reached:
                         break
                 found = reached | found
-            known[rule, start] = found
-        return known[rule, start]
+        return found, seen
 
-    def _step(self, item: Item, shape: Shape, reached: Ends, known: dict[tuple[str, int], Ends]) -> Ends:
+    def _step(self, item: Item, shape: Shape, reached: Ends, seen: int) -> Found:
         following: Ends = {}
         for at, captures in reached.items():
+            looked = 1
             if item.rule:
-                for end, inner in self._search(item.rule, shape, at, known).items():
-                    following.setdefault(end, captures + (((item.name, inner, ""),) if item.name else inner))
-                continue
-            role = item.role_in(shape[at]) if at < len(shape) else None
-            if item.forbidden and not role:
+                ends, looked = self._find(item.rule, shape[at:])
+                for end, inner in ends.items():
+                    following.setdefault(at + end, (*captures, (item.name, at, inner)))
+            elif role := item.role_in(shape[at]):
+                if not item.forbidden:
+                    following.setdefault(at + 1, (*captures, (item.name, at, role)) if item.name else captures)
+            elif item.forbidden:
                 following[at] = captures
-            elif role and not item.forbidden:
-                following.setdefault(at + 1, (*captures, (item.name, at, role)) if item.name else captures)
-        return following | reached if item.optional else following
+            if at + looked > seen:
+                seen = at + looked
+        return following | reached if item.optional else following, seen
 
 
 def filled(captures: Captures, tokens: Sequence[Token]) -> Fields:
-    return {
-        name: tokens[place].values[role] if isinstance(place, int) else filled(place, tokens)
-        for name, place, role in captures
-    }
+    fields: Fields = {}
+    for name, at, part in captures:
+        if isinstance(part, str):
+            fields[name] = tokens[at].values[part]
+        elif name:
+            fields[name] = filled(part, tokens[at:])
+        else:
+            fields |= filled(part, tokens[at:])
+    return fields

@@ -6,7 +6,7 @@ Fillers, articles and repeated words leave no token. Punctuation leaves one only
 import re
 import unicodedata
 from functools import cache, lru_cache
-from typing import NamedTuple
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -17,6 +17,7 @@ from dialog_module.units.words import fold
 MAX_LETTERS = 60
 MAX_DIGITS = 12
 _PIECE = re.compile(r"[^\W\d_]{1,60}(?:[\u0300-\u036f]{1,3}[^\W\d_]{0,30}){0,6}|\d{1,60}|[$€£¥@]")
+_PIECES = re.compile(f"({_PIECE.pattern})").split
 _PAUSE = re.compile(r"[;!?]|[,.] ")
 _MARKS = {":": ("colon",), ".": ("dot",), ",": ("separator",), "/": ("slash",), "-": ("dash",), "–": ("dash",)}
 _IN_COMPOUNDS = frozenset(("number", "ordinal", "scale", "and", "fraction", "weekday", "day_part", "part", "unit"))
@@ -31,12 +32,13 @@ class Entry(Struct, frozen=True, gc=False, eq=False):
     silent: bool
 
 
-class Word(NamedTuple):
+class Word(Struct, gc=False):
     """`following` has the second words of the phrases that it starts."""
 
     folded: str
     entries: tuple[Entry, ...]
     following: dict[str, int] | None
+    is_digits: bool = False
 
 
 class Token(Struct, gc=False):
@@ -143,23 +145,24 @@ class Lexicon:
         return tokens if lead < 0 else [*tokens, Token(OTHER.roles, OTHER.values, lead, reached, lead)]
 
     def _phrases(self, text: str) -> list[tuple[Entry, int, int]]:
-        matches = list(_PIECE.finditer(text))
-        said = [*map(self._word, map(re.Match.group, matches)), _END]
+        parts = _PIECES(text)  # gaps and pieces in turn
+        edges = list(accumulate(map(len, parts)))
+        said, ends = [*map(self._word, parts[1::2]), _END], edges[1::2]
         found = []
         reached = 0
-        for at, match in enumerate(matches):
-            start, end = match.span()
+        for at, start, end in zip(range(len(ends)), edges[::2], ends, strict=False):
             if start < reached:
                 continue
-            piece, entries, following = said[at]
-            if following and (most := following.get(said[at + 1].folded)):
-                for stop in range(min(at + most, len(matches)), at + 1, -1):
+            word = said[at]
+            entries = word.entries
+            if word.following and (most := word.following.get(said[at + 1].folded)):
+                for stop in range(min(at + most, len(ends)), at + 1, -1):
                     entry = self._entries.get(tuple([word.folded for word in said[at:stop]]))
-                    if entry and "," not in text[start : matches[stop - 1].end()]:
-                        entries, end = (entry,), matches[stop - 1].end()
+                    if entry and "," not in text[start : ends[stop - 1]]:
+                        entries, end = (entry,), ends[stop - 1]
                         break
-            elif "digits" in entries[0].roles and piece.isdecimal() and (mark := self._ordinal_mark.match(text, end)):
-                entries, end = (self._ordinal(int(piece)),), mark.end()
+            elif word.is_digits and (mark := self._ordinal_mark.match(text, end)):
+                entries, end = (self._ordinal(int(word.folded)),), mark.end()
             reached = end
             for entry in entries:
                 found.append((entry, start, end))
@@ -173,7 +176,7 @@ class Lexicon:
             entries = (entry,)
         else:
             entries = self._split(word) if self._spoken.compounds else ()
-        return Word(word, entries or (OTHER,), self._following.get(word))
+        return Word(word, entries or (OTHER,), self._following.get(word), word.isdecimal() and bool(entries))
 
     def _make_ordinal(self, number: int) -> Entry:
         return self._complete({"ordinal": number})
