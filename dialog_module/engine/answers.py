@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dialog_module.arguments.interchange import interchange
-from dialog_module.arguments.mending import Mended
 from dialog_module.arrays import stack, top
 from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
@@ -22,7 +21,6 @@ from dialog_module.model.model import Model
 from dialog_module.prediction.habits import Habits
 from dialog_module.protocol import events as out
 from dialog_module.units.unit import Observation, UnitRecord
-from dialog_module.units.words import words
 
 TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
 NAME_LASTS = 60  # units for which a name stays among the terms
@@ -42,13 +40,6 @@ class Job(Struct, gc=False):
     after: Context
     analysis: Analysis = None  # type: ignore[assignment]
 
-    def mended(self) -> Mended:
-        """The unit's arguments and cues. It is no part of the analysis, so that two processes share work evenly."""
-        observation, analysis, given = self.observation, self.analysis, self.unit.speech.arguments
-        observation.words = observation.words or words(observation.text)
-        arguments, cues = self.model.tracker.mender.mend(observation, analysis.readings[0].act, analysis.arguments)
-        return arguments if given is None else given, cues
-
 
 def role_of(session: Session, model: Model, speaker: str) -> int:
     return model.role(session.roles.get(speaker, speaker))
@@ -63,15 +54,15 @@ def hint(session: Session, model: Model, context: Context, unfinished: Iterable[
     return out.Hint(session.id, context.unit, lm, keywords, blend, terms=names, generation=session.generation)
 
 
-def _provisional_hint(jobs: list[Job], mended: list[Mended]) -> out.Hint:
+def _provisional_hint(jobs: list[Job]) -> out.Hint:
     """The hint that would follow if a partial's units were final. Only their own context is changed."""
     session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
     context.memory, speaker = jobs[0].before.memory, context.speaker or ""
-    for job, (arguments, cues) in zip(jobs, mended, strict=True):
-        analysis, best = job.analysis, job.analysis.readings[0]
+    for job in jobs:
+        analysis, best, arguments = job.analysis, job.analysis.readings[0], job.analysis.arguments
         if not analysis.uncertain:
             context.memory, arguments, _ = model.tracker.update(
-                context.memory, speaker, best.act, best.concept, arguments, session.date, cues
+                context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
             )
         units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
     return replace(hint(session, model, context, units), provisional=True)
@@ -95,7 +86,7 @@ class Answers:
 
     def unit(self, job: Job) -> None:
         session, model, before, after, analysis = job.session, job.model, job.before, job.after, job.analysis
-        best, uncertain, (arguments, cues) = analysis.readings[0], analysis.uncertain, job.mended()
+        best, uncertain, arguments, cues = analysis.readings[0], analysis.uncertain, analysis.arguments, analysis.cues
         act, concept, speaker, role = best.act, best.concept, after.speaker or "", job.observation.role
         after.position, flow = model.flow.advance(before.position, act, role, job.observation.same_speaker, uncertain)
         doubts: tuple[Doubt, ...] = ()
@@ -138,9 +129,8 @@ class Answers:
         """The act is that of the last unit, which is still being spoken. The arguments are those of them all."""
         last, history, arguments = jobs[-1], jobs[0].before.history, []
         session, model, speech, analysis = last.session, last.model, last.unit.speech, last.analysis
-        mended = [job.mended() for job in jobs]
-        for job, (own, _) in zip(jobs, mended, strict=True):
-            offset = job.unit.source.span[0]
+        for job in jobs:
+            offset, own = job.unit.source.span[0], job.analysis.arguments
             arguments += [replace(a, span=a.span and (a.span[0] + offset, a.span[1] + offset)) for a in own]
             if not job.analysis.uncertain:
                 history = model.predictor.extend(history, job.analysis.readings[0].act, job.observation.role)
@@ -153,7 +143,7 @@ class Answers:
         )  # fmt: skip
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(_provisional_hint(jobs, mended))
+            self.events.append(_provisional_hint(jobs))
 
     def retraction(self, session: Session, model: Model, context: Context) -> None:
         undone = session.units[context.unit :]

@@ -30,7 +30,7 @@ _interned = lru_cache(maxsize=1024)(str)  # sessions keep each unit's speaker, a
 
 
 class Worker(Protocol):
-    """Analyses one wave at a time somewhere else. `collect` gives None if it failed."""
+    """Analyses waves somewhere else, in order. `collect` gives None if it failed."""
 
     def takes(self, model_hash: str, units: int) -> bool: ...
     def submit(self, wave: Wave) -> None: ...
@@ -108,8 +108,10 @@ class Batch:
             self.segment_ahead(session.model_hash, [speech])
         return self._segments[key][1]
 
-    def submit(self, worker: Worker) -> bool:
-        """Let `worker` begin on a first wave, if it takes one. Earlier batches must have been analysed."""
+    def submit(self, worker: Worker, earlier: "Batch | None" = None) -> bool:
+        """Let `worker` begin on a first wave, if it takes one. Only the `earlier` batch may still be unanalysed."""
+        if earlier and not earlier._depths.keys().isdisjoint(self._depths):
+            earlier.analyse()  # which gives the states that this one starts from
         for (depth, model_hash), jobs in self._waves.items():
             if depth == 0 and worker.takes(model_hash, len(jobs)):
                 worker.submit(self._wave(model_hash, jobs))
@@ -173,3 +175,5 @@ def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:
         job.analysis, after = analysis, job.after
         after.extractor_state, after.tagger_state = analysis.extractor_state, analysis.tagger_state
         after.next_act_probs = analysis.next_act_probs
+        if job.unit.speech.arguments is not None:
+            analysis.arguments = job.unit.speech.arguments

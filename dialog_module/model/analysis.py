@@ -12,7 +12,7 @@ from dialog_module.extraction.hybrid import Winner
 from dialog_module.model.model import Model
 from dialog_module.protocol.events import Reading
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import Observation
+from dialog_module.units.unit import NO_CUES, Cues, Observation
 from dialog_module.units.words import words
 
 
@@ -26,7 +26,7 @@ class Wave(Struct, gc=False, array_like=True):
     tagger_states: list[bytes]
 
 
-class Analysis(Struct, gc=False, array_like=True):
+class Analysis(Struct, gc=False, array_like=True, omit_defaults=True):
     """What the models make of one unit. `next_act_probs` is empty if the extractor predicts nothing.
 
     `turn_end` is the probability that another speaker comes next.
@@ -40,18 +40,20 @@ class Analysis(Struct, gc=False, array_like=True):
     arguments: tuple[Argument, ...] = ()
     tagger_state: bytes = b""
     winner: Winner | None = None
+    cues: Cues = NO_CUES
 
 
 def analyse(model: Model, wave: Wave) -> list[Analysis]:
     """A unit that seems out of domain is read again if it has arguments, since a name may be any word."""
     for unit in wave.units:
         unit.words = words(unit.text)
-    analyses = _analyse(model, wave)
+    analyses, mend = _analyse(model, wave), model.tracker.mender.mend
     for row, (unit, analysis) in enumerate(zip(wave.units, analyses, strict=True)):
         if analysis.uncertain and analysis.arguments and model.certainty:
             unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
             states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
-            [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
+            [analysis] = [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
+        analysis.arguments, analysis.cues = mend(unit, analysis.readings[0].act, analysis.arguments)
     return analyses
 
 

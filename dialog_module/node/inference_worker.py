@@ -35,20 +35,21 @@ _decode_analyses = msgspec.msgpack.Decoder(list[Analysis]).decode
 
 
 class InferenceWorker:
-    """A worker that is late gets no more work until it has answered."""
+    """Waves are collected in the order in which they were submitted. A late worker gets none until it has answered."""
 
     def __init__(self, counters: Counter[str]) -> None:
         self._counters = counters
         self._process: subprocess.Popen[bytes] | None = None
+        self._socket: socket.socket | None = None
         self._greeting: list[str] = []
-        self._is_busy = False
+        self._late = 0  # answers that nobody waits for any more
 
     def start(self, models: Sequence[str]) -> None:
         self.stop()
         command, env = python_module(__name__)
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
-        self._unsent, self._received, self._is_busy = b"", bytearray(), True
+        self._unsent, self._received, self._late = bytearray(), bytearray(), 1
         with theirs, self._or_do_without():
             line = [*command, *models]
             self._process = subprocess.Popen(line, stdin=theirs.fileno(), env=env, start_new_session=True)
@@ -57,51 +58,56 @@ class InferenceWorker:
         if self._process:
             self._process.kill()
             threading.Thread(target=self._process.wait).start()  # which takes as long as freeing its memory
-        if self._process or self._is_busy:
+        if self._socket:
             self._socket.close()
-        self._process, self._greeting, self._is_busy = None, [], False
+        self._process, self._socket, self._greeting = None, None, []
 
     def takes(self, model_hash: str, units: int) -> bool:
         """Not until it has loaded the models, and greeted the node with its own installation and their hashes."""
         if units < MIN_UNITS:
             return False
-        if self._is_busy and (late := self._exchange(0)):
-            self._greeting = self._greeting or late.decode().split()
-        return not self._is_busy and _INSTALLED in self._greeting and model_hash in self._greeting
+        while self._late and (late := self._exchange(0)):
+            self._greeting, self._late = self._greeting or late.decode().split(), self._late - 1
+        return not self._late and _INSTALLED in self._greeting and model_hash in self._greeting
 
     def submit(self, wave: Wave) -> None:
-        self._unsent, self._is_busy = _framed(encode(wave)), True
+        self._unsent += _framed(encode(wave))
         with self._or_do_without():
             self._send()
 
     def collect(self) -> list[Analysis] | None:
-        if not (self._is_busy and (answer := self._exchange(TIMEOUT))):
+        if self._late or not (answer := self._exchange(TIMEOUT)):
+            self._late += 1
             return None
         analyses: list[Analysis] = _decode_analyses(answer)
         self._counters["assisted"] += len(analyses)
         return analyses
 
     def _exchange(self, seconds: float) -> bytearray | None:
-        """Send what is left of the wave, and read the answer, if it comes in time."""
+        """Send what is left of the waves, and read the next answer, if it comes in time."""
+        if not self._socket:
+            return None
         deadline, received = time.monotonic() + seconds, self._received
         with self._or_do_without():
             while len(received) < _LENGTH.size or len(received) < _LENGTH.size + _LENGTH.unpack_from(received)[0]:
                 poll = select.poll()
                 poll.register(self._socket, select.POLLIN | (select.POLLOUT if self._unsent else 0))
-                if not poll.poll(1000 * max(0, deadline - time.monotonic())):
+                if not (ready := poll.poll(1000 * max(0, deadline - time.monotonic()))):
                     return None
-                if self._unsent:
+                if ready[0][1] & select.POLLOUT:
                     self._send()
                 elif piece := self._socket.recv(1 << 18):
                     received += piece
                 else:
                     raise EOFError
-            self._received, self._is_busy = bytearray(), False
-            return received[_LENGTH.size :]
+            end = _LENGTH.size + _LENGTH.unpack_from(received)[0]
+            self._received = received[end:]
+            return received[_LENGTH.size : end]
         return None
 
     def _send(self) -> None:
-        self._unsent = self._unsent[self._socket.send(self._unsent) :]
+        with contextlib.suppress(BlockingIOError):
+            del self._unsent[: self._socket.send(self._unsent) if self._socket else 0]
 
     @contextlib.contextmanager
     def _or_do_without(self) -> Iterator[None]:

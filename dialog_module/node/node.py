@@ -41,7 +41,7 @@ from dialog_module.protocol.events import Error, Heartbeat
 from dialog_module.protocol.messages import Correct, Message
 from dialog_module.protocol.wire import VERSION, topic
 
-DRAIN_SECONDS = 0.03  # then timers, requests and deferred work get their turn
+DRAIN_SECONDS, DEFERRING_DRAIN_SECONDS = 0.1, 0.01  # then requests and deferred work get their turn
 SUMMARIES_AT_ONCE = 10_000
 COLLECTION_SECONDS = 3600
 LONG_SESSION_BYTES, LONG_BACKLOG_BYTES = 1 << 17, 1 << 20  # past these, a forked child makes the reply
@@ -169,13 +169,13 @@ class Node:
 
     def _answer_overlapping(self, messages: list[Message]) -> None:
         """While the worker analyses one batch, answer the one before and schedule the one after."""
-        began, deadline = time.thread_time(), time.monotonic() + DRAIN_SECONDS
+        longest = DEFERRING_DRAIN_SECONDS if self.engine.state.deferred else DRAIN_SECONDS
+        began, deadline = time.thread_time(), time.monotonic() + longest
         current = self._schedule(messages)
         submitted = current.batch.submit(self._worker)
         while submitted and time.monotonic() < deadline and (messages := self.inbox.read()):
             following = self._schedule(messages)
-            current.batch.analyse()  # frees the worker, and gives the states from which the next wave starts
-            submitted = following.batch.submit(self._worker)
+            submitted = following.batch.submit(self._worker, current.batch)
             began, current = self._publish(current, began), following
         self._publish(current, began)
         self._after_batches()
