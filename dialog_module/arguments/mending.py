@@ -86,7 +86,7 @@ class Mender:
 
     @cached_property
     def _screen(self) -> Screen:
-        return Screen(self._languages, self._kinds, lru_cache(maxsize=1 << 13)(self._is_whole))
+        return Screen(self._languages, self._kinds, self._names.ends, lru_cache(maxsize=1 << 13)(self._is_whole))
 
     def _is_whole(self, name: str, value: str) -> bool:
         alone = (Argument(name, value, (0, len(value))),)

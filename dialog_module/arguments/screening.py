@@ -1,8 +1,8 @@
 """Tells from a unit's words alone whether the value grammar could change anything. In most units it could not."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from itertools import pairwise, product
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import lexicon
@@ -28,8 +28,9 @@ _MARKED_DIGIT = re.compile(r"\d(?:[^\W\d]|[:/])|[$€£¥]")
 class Phrases:
     """Those of some languages that have one of these roles. `words` are the ones of a single word."""
 
-    def __init__(self, languages: tuple[str, ...], roles: Iterable[str]) -> None:
-        phrases = [phrase for code in languages for phrase in lexicon(code).phrases_with(frozenset(roles))]
+    def __init__(self, languages: tuple[str, ...], roles: Iterable[str], but: Container[str] = ()) -> None:
+        found = (phrase for code in languages for phrase in lexicon(code).phrases_with(frozenset(roles)))
+        phrases = [phrase for phrase in found if " ".join(phrase) not in but]
         self.words = {phrase[0] for phrase in phrases if len(phrase) == 1}
         self.firsts, self.lasts = {phrase[0] for phrase in phrases}, {phrase[-1] for phrase in phrases}
         self._holding: dict[str, list[str]] = {}
@@ -48,34 +49,52 @@ class Phrases:
         return word in self.words
 
 
-class Screen:
-    def __init__(
-        self, languages: tuple[str, ...], kinds: Mapping[str, Kind], is_whole: Callable[[str, str], bool]
-    ) -> None:
-        """`is_whole` says whether a name's value would stand if it were said alone."""
+class Pairs:
+    """Two words in a row: any of a first set, and then any of a second."""
 
+    def __init__(self, *sets: tuple[set[str], set[str]]) -> None:
+        self._pairs = {pair for firsts, seconds in sets for pair in product(firsts, seconds)}
+
+    def are_in(self, said: list[str]) -> bool:
+        return not self._pairs.isdisjoint(pairwise(said))
+
+
+class Screen:
+    """`ends` are the names that end a range. `is_whole` says whether a name's value would stand if said alone."""
+
+    def __init__(
+        self,
+        languages: tuple[str, ...],
+        kinds: Mapping[str, Kind],
+        ends: Collection[str],
+        is_whole: Callable[[str, str], bool],
+    ) -> None:
         def phrases(*roles: str) -> Phrases:
             return Phrases(languages, roles)
 
         self._kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
-        self._is_whole = is_whole
+        self._ends, self._is_whole = ends, is_whole
+        self._the, self._in, self._onward, nights, choices = (
+            phrases(*roles.split()).words for roles in ("the", "in", "onward", "nights", "choice ordinal")
+        )
         self.repairs = phrases("repair", "hesitation")
-        self._signals = phrases(*_CUES), phrases(*_CUES, *_VALUES)
-        self._small = phrases(*_SMALL).words - phrases("until").words
-        self._in, self._onward = phrases("in").words, phrases("onward").words
-        self._numbers, self._people = phrases(*_NUMBERS).lasts, phrases("people").firsts - self._small
+        self._signals = [Phrases(languages, roles, but=nights) for roles in (_CUES, _CUES + _VALUES)]
+        self._small_before_end = phrases(*_SMALL).words
+        self._small = self._small_before_end - phrases("until").words
         self._negations, self._hesitations = phrases("not"), phrases("hesitation", "filler")
         self._refusals, self._engaged, self._commitments = phrases("refusal"), phrases("engaged"), phrases("commitment")
-        self._before_hours = phrases("at_hour", "to").words
         self._before_values = phrases(*_BESIDE_VALUES, *_BEFORE_VALUES)
         self._after_values = phrases(*_BESIDE_VALUES, *_AFTER_VALUES)
-        # These words tell something only beside certain others.
-        self._choices, self._the, self._options = (
-            phrases(*roles).words for roles in (("choice", "ordinal"), ["the"], ["option"])
-        )
+        self._numbers, self._people = phrases(*_NUMBERS).lasts, phrases("people").firsts - self._small
+        self._before_hours, self._parties = phrases("at_hour", "to").words, phrases("party")
         self._after_numbers = phrases(*_AFTER_NUMBERS).firsts - self._small
-        self._parties, self._periods = phrases("party"), phrases("unit").words - phrases("nights").words
-        self._before_periods = phrases("which", "following", "vague", "a", "the").lasts
+        # These words tell something only beside certain others: "the later one", "Friday night", "that day".
+        periods, days = phrases("unit").words - nights, phrases("weekday", "from_today").lasts
+        self._paired = choices | nights
+        self._cue_pairs = Pairs((self._the, choices), (choices, phrases("option").words), (days, nights))
+        self._value_pairs = Pairs(
+            (phrases("which", "following", "vague", "a").lasts, periods), (periods, phrases("direction").firsts)
+        )
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
         """True if the unit has no cue, and its arguments are sure to stay as they are."""
@@ -105,9 +124,9 @@ class Screen:
     def _stands(self, argument: Argument, before: list[str]) -> bool:
         """With its article, "the 4th" may be a choice. The last dot of "p.m." lies outside the tagger's span."""
         value = argument.value
-        if len(value) > MAX_VALUE or value.endswith((".m", ".M")) or (before and before[-1] in self._the and value.isalnum()):
+        if value.endswith((".m", ".M")) or (before and before[-1] in self._the and value.isalnum()):
             return False
-        return self._is_whole(argument.name, value)
+        return len(value) <= MAX_VALUE and self._is_whole(argument.name, value)
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
         repeated = len({argument.name for argument in tagged}) < len(tagged)
@@ -118,12 +137,7 @@ class Screen:
 
     def _may_tell(self, text: str, said: list[str], propose: bool) -> bool:
         """Whether there may be a cue, or a value to `propose`. A number alone is neither."""
-        if self._signals[propose].are_in(said):
-            return True
-        if not self._choices.isdisjoint(said) and any(
-            (after in self._choices and before in self._the) or (before in self._choices and after in self._options)
-            for before, after in pairwise(said)
-        ):
+        if self._signals[propose].are_in(said) or (not self._paired.isdisjoint(said) and self._cue_pairs.are_in(said)):
             return True
         if not propose or not said:
             return False
@@ -131,10 +145,9 @@ class Screen:
             return True
         if self._parties.are_in(said) and any(map(self._is_number, said)):
             return True
-        return not self._after_numbers.isdisjoint(said) and any(
-            self._is_number(before) or (word in self._periods and before in self._before_periods)
-            for before, word in pairwise(said)
-            if word in self._after_numbers
+        return not self._after_numbers.isdisjoint(said) and (
+            self._value_pairs.are_in(said)
+            or any(word in self._after_numbers and self._is_number(before) for before, word in pairwise(said))
         )
 
     def _is_number(self, word: str) -> bool:
@@ -146,7 +159,8 @@ class Screen:
             return True
         if after is None and gap and gap[0] in self._onward:
             return True
-        if telling := [word for word in gap if word not in self._small]:
+        small = self._small_before_end if after and after.name in self._ends else self._small
+        if telling := [word for word in gap if word not in small]:
             first, last = telling[0], telling[-1]
             if after and (last[0].isdecimal() or self._before_values.hold(last, said)):
                 return True
