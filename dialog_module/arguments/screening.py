@@ -102,7 +102,7 @@ class Screen:
             return not self._may_tell(text, said, propose)
         if self._negations.are_in(said) or (self._hesitations.are_in(said) and self._may_be_repaired(tagged)):
             return False
-        reached, before, outside, gaps, has_when = 0, None, [], "", False
+        reached, before, outside, gaps, has_when = 0, None, list[str](), "", False
         for argument in tagged:
             if argument.name not in self._kinds:
                 if argument.value.lower() in self._the:

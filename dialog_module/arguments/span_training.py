@@ -19,7 +19,7 @@ from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy
 from dialog_module.neural.parameters import BITS, Layers, Parameters
 from dialog_module.neural.trainer import random_layer
 from dialog_module.neural.vocabulary import END, PAD, UNKNOWN
-from dialog_module.neural.window_training import Batch, WindowTrainer, window_layers
+from dialog_module.neural.window_training import SentenceBatch, WindowTrainer, window_layers
 from dialog_module.neural.windows import window_scores
 from dialog_module.progress import track
 from dialog_module.units.labels import Labels
@@ -108,7 +108,7 @@ class SpanLearner:
         parameters = Parameters(trained.table, trained.scale, trained.layers | {"pairs": pairs.astype(np.int16)})
         return SpanWeights(self._names, parameters, self._candidates.astype(np.uint8))
 
-    def _step(self, batch: Batch) -> None:
+    def _step(self, batch: SentenceBatch) -> None:
         ops, rng, units = AUTOGRAD, self._rng, batch.sentences % len(self._pairs)
         ids, tags = self._windows.ids[batch.places], self._tags[batch.places]
         owners = np.maximum(batch.starts.searchsorted(np.arange(len(ids)), "right") - 1, 0)

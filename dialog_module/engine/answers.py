@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from dialog_module.arguments.interchange import interchange
 from dialog_module.arrays import stack, top
+from dialog_module.engine.hints import Hints
 from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
 from dialog_module.flow.definition import AlertRule
 from dialog_module.flow.plan import plan
-from dialog_module.hints.hinter import terms
 from dialog_module.memory.doubts import Doubt
 from dialog_module.model.analysis import Analysis
 from dialog_module.model.model import Model
@@ -22,8 +22,6 @@ from dialog_module.prediction.habits import Habits
 from dialog_module.protocol import events as out
 from dialog_module.units.unit import Observation, UnitRecord
 
-TOPIC_LASTS = 8  # units for which a concept still says what the talk is about
-NAME_LASTS = 60  # units for which a name stays among the terms
 Reason = Literal["close", "idle", "end", "shutdown"]
 OnUnit = Callable[[out.Act, UnitRecord], None]
 Owners = Mapping[str, Mapping[str, Habits]]  # by owner, then by model name
@@ -45,29 +43,6 @@ def role_of(session: Session, model: Model, speaker: str) -> int:
     return model.role(session.roles.get(speaker, speaker))
 
 
-def hint(session: Session, model: Model, context: Context, unfinished: Iterable[UnitRecord] = ()) -> out.Hint:
-    following = np.frombuffer(context.next_act_probs, np.float32)
-    latest = [*session.units[-NAME_LASTS:], *unfinished][::-1]
-    concept = next((unit.concept for unit in latest[:TOPIC_LASTS] if unit.concept and not unit.uncertain), "")
-    lm, keywords, blend = model.hinter.hint(following, model.tracker.likely(context.memory), concept)
-    names = terms(argument for unit in latest for argument in reversed(unit.arguments))
-    return out.Hint(session.id, context.unit, lm, keywords, blend, terms=names, generation=session.generation)
-
-
-def _provisional_hint(jobs: list[Job]) -> out.Hint:
-    """The hint that would follow if a partial's units were final. Only their own context is changed."""
-    session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
-    context.memory, speaker = jobs[0].before.memory, context.speaker or ""
-    for job in jobs:
-        analysis, best, arguments = job.analysis, job.analysis.readings[0], job.analysis.arguments
-        if not analysis.uncertain:
-            context.memory, arguments, _ = model.tracker.update(
-                context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
-            )
-        units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
-    return replace(hint(session, model, context, units), provisional=True)
-
-
 class Answers:
     """Collects the events of one batch."""
 
@@ -79,6 +54,7 @@ class Answers:
         self._owners = owners
         self._wants_hint = wants_hint
         self._on_unit = on_unit
+        self._hints = Hints()
         self._unranked: dict[Model, tuple[list[list[out.Prediction]], list[bytes]]] = defaultdict(lambda: ([], []))
 
     def opening(self, session: Session, model: Model, context: Context) -> None:
@@ -143,7 +119,7 @@ class Answers:
         )  # fmt: skip
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(_provisional_hint(jobs))
+            self.events.append(self._provisional_hint(jobs))
 
     def retraction(self, session: Session, model: Model, context: Context) -> None:
         undone = session.units[context.unit :]
@@ -172,7 +148,8 @@ class Answers:
         )
 
     def finish(self) -> list[out.Event]:
-        """Rank the predictions, all at once."""
+        """Rank the predictions and fill in the hints, all at once."""
+        self._hints.fill()
         for model, (lists, rows) in self._unranked.items():
             ranked = top(stack(rows), self._settings.predictions, model.labels.act_names, out.Prediction)
             for own, predictions in zip(lists, ranked, strict=True):
@@ -184,8 +161,23 @@ class Answers:
         event.generation = session.generation
         self.events.append(event)
         if self._wants_hint and self._wants_hint(session.id):
-            self.events.append(hint(session, model, context))
+            self.events.append(self._hints.add(session, model, context))
         return event
+
+    def _provisional_hint(self, jobs: list[Job]) -> out.Hint:
+        """The hint that would follow if a partial's units were final. Only their own context is changed."""
+        session, model, context, units = jobs[-1].session, jobs[-1].model, jobs[-1].after, []
+        context.memory, speaker = jobs[0].before.memory, context.speaker or ""
+        for analysis in (job.analysis for job in jobs):
+            best, arguments = analysis.readings[0], analysis.arguments
+            if not analysis.uncertain:
+                context.memory, arguments, _ = model.tracker.update(
+                    context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
+                )
+            units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
+        hint = self._hints.add(session, model, context, units)
+        hint.provisional = True
+        return hint
 
     def _forecast(self, session: Session, model: Model, context: Context) -> list[out.Prediction]:
         """The list in which `finish` will rank the acts that may follow."""

@@ -1,7 +1,6 @@
 """Schedules one batch of work, so that its events do not depend on how messages fell into batches.
 
-A session's first unit in the batch goes into the first wave, its second into the second, and each wave is analysed as
-one array. Then the answers are made one by one, in the order in which they were asked for.
+All its units are analysed first. Then the answers are made one by one, in the order in which they were asked for.
 
 Scheduling needs no analysis and changes nothing that a job holds, and analysis needs no answer. So a driver may
 schedule and submit the next batch before it answers this one, as long as batches are analysed and answered in order.
@@ -15,7 +14,7 @@ from typing import Any, Protocol
 
 from dialog_module.engine.answers import Answers, Job, role_of
 from dialog_module.engine.session import REACH, Context, Session, SpokenUnit
-from dialog_module.model.analysis import Analysis, Wave, analyse
+from dialog_module.model.analysis import Analysis, States, Work, analyse
 from dialog_module.model.model import Model
 from dialog_module.protocol import limits
 from dialog_module.protocol.events import Event, Source
@@ -25,15 +24,14 @@ from dialog_module.units.segmenter import Segment
 from dialog_module.units.unit import Observation
 
 MAX_PARTIAL_UNITS = 4  # any earlier ones are taken together
-WIDEST_WAVE = 256  # wider arrays fall out of the processor's cache
 _interned = lru_cache(maxsize=1024)(str)  # sessions keep each unit's speaker, and most have the same few names
 
 
 class Worker(Protocol):
-    """Analyses waves somewhere else, in order. `collect` gives None if it failed."""
+    """Analyses units somewhere else, in order. `collect` gives None if it failed."""
 
-    def takes(self, model_hash: str, units: int) -> bool: ...
-    def submit(self, wave: Wave) -> None: ...
+    def takes(self, model_hash: str, sessions: int) -> bool: ...
+    def submit(self, work: Work) -> None: ...
     def collect(self) -> list[Analysis] | None: ...
 
 
@@ -51,8 +49,8 @@ class Batch:
         self.answers = answers
         self.counters = counters
         self._steps: list[tuple[Callable[[Any], object], object]] = []
-        self._waves: dict[tuple[int, str], list[Job]] = defaultdict(list)
-        self._depths: dict[str, int] = {}
+        self._jobs: dict[str, list[Job]] = defaultdict(list)  # by model
+        self._sessions: set[str] = set()
         self._segments: dict[tuple[str, int], tuple[Speech, list[Segment]]] = {}
         self._answer_unit = answers.unit
 
@@ -109,26 +107,23 @@ class Batch:
         return self._segments[key][1]
 
     def submit(self, worker: Worker, earlier: "Batch | None" = None) -> bool:
-        """Let `worker` begin on a first wave, if it takes one. Only the `earlier` batch may still be unanalysed."""
-        if earlier and not earlier._depths.keys().isdisjoint(self._depths):
+        """Let `worker` begin on one model's units, if it takes any. Only the `earlier` batch may be unanalysed."""
+        if earlier and not earlier._sessions.isdisjoint(self._sessions):
             earlier.analyse()  # which gives the states that this one starts from
-        for (depth, model_hash), jobs in self._waves.items():
-            if depth == 0 and worker.takes(model_hash, len(jobs)):
-                worker.submit(self._wave(model_hash, jobs))
-                self._submitted = worker, model_hash
-                return True
-        return False
+        model_hash = max(self._jobs, key=lambda model_hash: len(self._jobs[model_hash]), default="")
+        if worker.takes(model_hash, len(self._sessions) // (len(self._jobs) or 1)):
+            worker.submit(self._work(model_hash))
+            self._submitted = worker, model_hash
+        return self._submitted is not None
 
     def analyse(self) -> None:
         if self._submitted:
             worker, model_hash = self._submitted
             if analyses := worker.collect():
-                _fill(self._waves.pop((0, model_hash)), analyses)
-        for (_, model_hash), jobs in sorted(self._waves.items()):
-            for start in range(0, len(jobs), WIDEST_WAVE):
-                part = jobs[start : start + WIDEST_WAVE]
-                _fill(part, analyse(self.models[model_hash], self._wave(model_hash, part)))
-        self._waves.clear()
+                _fill(self._jobs.pop(model_hash), analyses)
+        for model_hash, jobs in self._jobs.items():
+            _fill(jobs, analyse(self.models[model_hash], self._work(model_hash)))
+        self._jobs.clear()
         self._submitted = None
 
     def answer(self) -> list[Event]:
@@ -152,13 +147,19 @@ class Batch:
             speech.act, speech.concept, speech.keywords is not None, speech.parses, following=unit.following,
         )  # fmt: skip
         job = Job(session, model, unit, observation, before, after)
-        self._depths[session.id] = depth = self._depths.get(session.id, -1) + 1
-        self._waves[depth, session.model_hash].append(job)
+        self._jobs[session.model_hash].append(job)
+        self._sessions.add(session.id)
         return job
 
-    def _wave(self, model_hash: str, jobs: list[Job]) -> Wave:
-        states = [job.before.extractor_state for job in jobs], [job.before.tagger_state for job in jobs]
-        return Wave(model_hash, self._alternatives, [job.observation for job in jobs], *states)
+    def _work(self, model_hash: str) -> Work:
+        rows: dict[int, int] = {}  # by the identity of the context that each will fill in
+        units: list[Observation] = []
+        before: list[States | int] = []
+        for row, job in enumerate(self._jobs[model_hash]):
+            units.append(job.observation)
+            before.append(rows.get(id(job.before), (job.before.extractor_state, job.before.tagger_state)))
+            rows[id(job.after)] = row
+        return Work(model_hash, self._alternatives, units, before)
 
 
 def _at_most(segments: list[Segment]) -> list[Segment]:

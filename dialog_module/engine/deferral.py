@@ -17,7 +17,7 @@ from dialog_module.protocol.messages import Close, Message
 MAX_MEGABYTES, MAX_SESSION_MEGABYTES = 64, 32
 
 
-class Step(Struct, gc=False, array_like=True):
+class DeferredStep(Struct, gc=False, array_like=True):
     """A message, or without one a timer, at which the session `expires` if it is idle. `number` orders all steps."""
 
     session: str
@@ -33,7 +33,7 @@ class Step(Struct, gc=False, array_like=True):
         return self.expires or isinstance(self.message, Close)
 
 
-class Outcome(Struct):
+class SessionChange(Struct):
     """What steps made of a session, which is None if they closed it. It lacks its first `unchanged` units."""
 
     session: Session | None
@@ -42,14 +42,14 @@ class Outcome(Struct):
     counters: dict[str, int]
 
 
-def in_order(steps: dict[str, list[Step]]) -> list[Step]:
+def in_order(steps: dict[str, list[DeferredStep]]) -> list[DeferredStep]:
     return sorted((step for own in steps.values() for step in own), key=lambda step: step.number)
 
 
 class Deferred:
     """Keeps `steps`, which are by session and part of the engine's state, within their limits."""
 
-    def __init__(self, steps: dict[str, list[Step]]) -> None:
+    def __init__(self, steps: dict[str, list[DeferredStep]]) -> None:
         self._steps = steps
         self._number = self._total = 0
         self._sizes: Counter[str] = Counter()
@@ -57,7 +57,7 @@ class Deferred:
         for step in in_order(steps):
             self._count(step)
 
-    def append(self, step: Step) -> None:
+    def append(self, step: DeferredStep) -> None:
         if step.message:
             if self._sizes[step.session] + step.size > MAX_SESSION_MEGABYTES << 20:
                 raise ProtocolError(f"the session has {MAX_SESSION_MEGABYTES} MB of speech waiting; send more slowly")
@@ -67,7 +67,7 @@ class Deferred:
         self._steps.setdefault(step.session, []).append(step)
         self._count(step)
 
-    def pop(self, session: str) -> Step:
+    def pop(self, session: str) -> DeferredStep:
         step = self._steps[session].pop(0)
         self._sizes[session] -= step.size
         self._total -= step.size
@@ -85,7 +85,7 @@ class Deferred:
             return None
         return next(iter(self._unanswered[message.sender]))
 
-    def _count(self, step: Step) -> None:
+    def _count(self, step: DeferredStep) -> None:
         self._number = step.number
         self._sizes[step.session] += step.size
         self._total += step.size

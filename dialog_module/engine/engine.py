@@ -14,9 +14,10 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from dialog_module.engine.answers import Answers, OnUnit, Reason, hint
+from dialog_module.engine.answers import Answers, OnUnit, Reason
 from dialog_module.engine.batch import Batch
-from dialog_module.engine.deferral import Deferred, Outcome, Step, in_order
+from dialog_module.engine.deferral import Deferred, DeferredStep, SessionChange, in_order
+from dialog_module.engine.hints import current_hint
 from dialog_module.engine.opening import check_repeated, open_session
 from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
@@ -110,7 +111,7 @@ class Engine:
 
     def hint(self, session_id: str) -> Hint:
         session = self._session(session_id)
-        return hint(session, self.models[session.model_hash], session.context)
+        return current_hint(session, self.models[session.model_hash])
 
     def describe(self, session_id: str) -> State:
         session = self._session(session_id)
@@ -175,7 +176,7 @@ class Engine:
             if plain or isinstance(message, Speech | Open):
                 self._sizes.check(self.state.sessions.get(message.session), size, self.state.settings)
             if waits:
-                self._deferred.append(Step(message.session, message, self._now, self._today, size=size))
+                self._deferred.append(DeferredStep(message.session, message, self._now, self._today, size=size))
                 self._open_for_next_step(message.session)
             else:
                 self._take(message, plain)
@@ -259,7 +260,7 @@ class Engine:
             self._batch.expired.append(session.id)
             self.state.numbering.forget(session.id)
         if waits:
-            self._deferred.append(Step(session.id, None, self._now, expires=expires))
+            self._deferred.append(DeferredStep(session.id, None, self._now, expires=expires))
         else:
             self._wake(session, expires)
 
@@ -292,7 +293,7 @@ class Engine:
         self._run(steps)
         return self._conclude(steps)
 
-    def work_out(self, session_id: str, count: int) -> tuple[Outcome, list[Event]]:
+    def work_out(self, session_id: str, count: int) -> tuple[SessionChange, list[Event]]:
         """The costly half of `catch_up`, for a copy of the engine in another process. The copy is spoilt by it.
 
         The session must be open, no step may be an `open`, and only the last may close it.
@@ -305,26 +306,26 @@ class Engine:
         unchanged = min([before, *(event.unit for event in events if isinstance(event, Retract))])
         after = replace(session, units=session.units[unchanged:]) if session_id in self.state.sessions else None
         habits = None if session.owner is None else self.state.owners[session.owner][session.model_name]
-        return Outcome(after, unchanged, habits, self.counters), events
+        return SessionChange(after, unchanged, habits, self.counters), events
 
-    def adopt(self, session_id: str, count: int, outcome: Outcome) -> list[Event]:
+    def adopt(self, session_id: str, count: int, change: SessionChange) -> list[Event]:
         """The other half. Its events follow those of `work_out`. The owner's habits must not have changed since."""
         self._begin_batch(self.state.time, None)
         before = self.state.sessions[session_id]
-        if after := outcome.session:
-            del before.units[outcome.unchanged :]
+        if after := change.session:
+            del before.units[change.unchanged :]
             before.units += after.units
             self.state.sessions[session_id] = replace(after, units=before.units)
             self._sizes.remove(before)
             self._sizes.add(after)
         else:
             self._remove(before)
-        if before.owner is not None and outcome.habits is not None:
-            self.state.owners[before.owner][before.model_name] = outcome.habits
-        self.counters.update(outcome.counters)
+        if before.owner is not None and change.habits is not None:
+            self.state.owners[before.owner][before.model_name] = change.habits
+        self.counters.update(change.counters)
         return self._conclude([self._deferred.pop(session_id) for _ in range(count)])
 
-    def _run(self, steps: list[Step]) -> None:
+    def _run(self, steps: list[DeferredStep]) -> None:
         for step in steps:
             self._set_clock(step.time, step.today)
             if session := self.state.sessions.get(step.session):
@@ -335,7 +336,7 @@ class Engine:
                 except ProtocolError as error:
                     self._refuse(step.message, error)
 
-    def _conclude(self, steps: list[Step]) -> list[Event]:
+    def _conclude(self, steps: list[DeferredStep]) -> list[Event]:
         for name in dict.fromkeys(step.session for step in steps):
             if session := self.state.sessions.get(name):
                 session.wake_at = math.inf

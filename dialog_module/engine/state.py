@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from dialog_module.engine.deferral import Step
+from dialog_module.engine.deferral import DeferredStep
 from dialog_module.engine.numbering import Numbering
 from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
@@ -25,7 +25,7 @@ class EngineState(Struct):
     generations: dict[str, int] = field(default_factory=dict)
     numbering: Numbering = field(default_factory=Numbering)
     rules: int = 1
-    deferred: dict[str, list[Step]] = field(default_factory=dict)
+    deferred: dict[str, list[DeferredStep]] = field(default_factory=dict)
 
     @property
     def hashes(self) -> set[str]:

@@ -37,7 +37,7 @@ class Extractor(Protocol):
         """Take one unit for each state. A given act or concept leaves only the pairs that have it, and no doubt."""
 
 
-class Step(NamedTuple):
+class ExtractedUnit(NamedTuple):
     """Unit number `place` of a dialogue, the state before it, and its `row` of what was found."""
 
     dialogue: int
@@ -47,12 +47,14 @@ class Step(NamedTuple):
     row: int
 
 
-def side_by_side(extractor: Extractor, dialogues: Sequence[Sequence[Observation]]) -> Iterator[Step]:
+def side_by_side(extractor: Extractor, dialogues: Sequence[Sequence[Observation]]) -> Iterator[ExtractedUnit]:
     """Every dialogue's first unit, then every second one, and so on."""
     states, place = dict.fromkeys(range(len(dialogues)), extractor.start), 0
     while states := {number: state for number, state in states.items() if place < len(dialogues[number])}:
         found = extractor.extract(list(states.values()), [dialogues[number][place] for number in states])
-        yield from (Step(number, place, state, found, row) for row, (number, state) in enumerate(states.items()))
+        yield from (
+            ExtractedUnit(number, place, state, found, row) for row, (number, state) in enumerate(states.items())
+        )
         states, place = dict(zip(states, found.states, strict=True)), place + 1
 
 

@@ -4,9 +4,9 @@ Nothing here touches the language models themselves, so a node never estimates t
 """
 
 import re
+from bisect import insort
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from operator import attrgetter
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -30,23 +30,28 @@ RARE = 0.004  # a rare word is in a smaller share of the units
 CONTRAST = 0.4  # 0 would rank words by their chance alone, 1 by how much the prediction raises it
 VALUE_DECAY = 0.85
 LEVELS = 5  # for keywords, the root of each act's chance against the best one's is rounded to this many steps
-CACHE_BYTES = 8 << 20
-_KEYWORD_BYTES = 80
 _SCALE = 10**DECIMALS
+_GRID = 2.0**30  # sums of multiples of its inverse are exact, so no hint depends on its batch
 _DIGIT = re.compile(r"\d")
-_weight = attrgetter("weight")
+
+HintParts = tuple[list[Share], list[Keyword], str]  # the language models, the keywords and the blend
 
 
 def terms(arguments: Iterable[Argument]) -> list[Keyword]:
     """The first few names among the arguments. Dates and numbers are left out: neural recognizers know those."""
     names: dict[str, Keyword] = {}
     for argument in arguments:
-        value = argument.value
-        if argument.normal is None and len(value) <= MAX_NAME_CHARACTERS and not _DIGIT.search(value):
-            names.setdefault(value.casefold(), Keyword(value))
+        if argument.normal is None and len(value := argument.value) <= MAX_NAME_CHARACTERS and (key := _name(value)):
+            if key not in names:
+                names[key] = Keyword(value)
             if len(names) == MAX_VALUES:
                 break
     return list(names.values())
+
+
+@lru_cache(maxsize=1 << 12)
+def _name(value: str) -> str:
+    return "" if _DIGIT.search(value) else value.casefold()
 
 
 class Hinter:
@@ -61,27 +66,33 @@ class Hinter:
         self._rare = frozenset(word for word in self._keywords[base_rates < RARE] if len(word) > 3)
         scores = weights.keyword_probs / base_rates**CONTRAST
         # One product gives the words' scores, each blend's expected log weight, and the chance of a repeated value.
-        self._table = np.column_stack([scores, np.log(weights.blends.T), weights.repeat_probs]).astype(np.float32)
-        self._expected = lru_cache(CACHE_BYTES // (MAX_WORDS * _KEYWORD_BYTES + len(labels.acts)))(self._expect)
+        table = np.column_stack([scores, np.log(weights.blends.T), weights.repeat_probs]).astype(float)
+        self._table = np.rint(table * _GRID) / _GRID
+        self._topic = lru_cache(maxsize=1 << 10)(partial(topic_of, topics=weights.counts.topics))
 
-    def hint(
-        self, next_act_probs: Floats, values: Sequence[str], concept: str = ""
-    ) -> tuple[list[Share], list[Keyword], str]:
+    def hint(self, next_act_probs: Floats, values: Sequence[str], concept: str = "") -> HintParts:
         """`next_act_probs` is each act's chance of coming next; `values` are the likely argument values, best first.
 
         `concept` is the dialogue's last one that was not empty.
         """
-        topic = topic_of(concept, self.weights.counts.topics)
-        scale = LEVELS**2 / next_act_probs[next_act_probs.argmax()]
-        coarse = np.rint(np.sqrt(next_act_probs * scale)).astype(np.uint8)
-        words, blend, weight = self._expected(coarse.tobytes(), topic)
-        keywords = words.copy()
-        if values:
-            for value in values[:MAX_VALUES]:
-                keywords.append(Keyword(value, int(weight * _SCALE + 0.999) / _SCALE))
-                weight *= VALUE_DECAY
-            keywords.sort(key=_weight, reverse=True)
-        return self._shares(next_act_probs, topic), keywords, blend
+        return self.hints(next_act_probs[None], [values], [concept])[0]
+
+    def hints(
+        self, next_act_probs: Floats, values: Sequence[Sequence[str]], concepts: Sequence[str]
+    ) -> list[HintParts]:
+        """The same for many rows."""
+        topics, words = list(map(self._topic, concepts)), len(self._keywords)
+        odds = np.rint(LEVELS * np.sqrt(next_act_probs / next_act_probs.max(1, keepdims=True))) ** 2
+        expected = odds.dot(self._table) / odds.sum(1, keepdims=True)
+        keywords = self._likely_words(expected[:, :words] * self.weights.lifts.take(topics, 0))
+        for own, said, repeats in zip(keywords, values, expected[:, -1].tolist(), strict=True):
+            for rank, value in enumerate(said[:MAX_VALUES]):
+                weight = int(repeats**0.5 * VALUE_DECAY**rank * _SCALE + 0.999) / _SCALE
+                insort(own, Keyword(value, weight), key=_lightness)
+        likeliest = (-next_act_probs).argsort(1, kind="stable")[:, :MAX_ACTS].tolist()
+        lms = map(self._shares, next_act_probs.tolist(), likeliest, topics)
+        blends = map(self._blend_names.__getitem__, expected[:, words:-1].argmax(1).tolist())
+        return list(zip(lms, keywords, blends, strict=True))
 
     def rare(self, keywords: Sequence[Keyword]) -> list[Keyword]:
         """The few that a neural recognizer may not expect. Common words in its prompt mislead it."""
@@ -93,21 +104,13 @@ class Hinter:
         general = [Share(GENERAL, 1.0)], self.hint(self.weights.prior, ())[1]
         return {GENERAL: general} | {name: self.hint(blend, ())[:2] for name, blend in blends}
 
-    def _expect(self, coarse: bytes, topic: int) -> tuple[list[Keyword], str, float]:
-        """The keywords, the best blend and a repeated value's weight. A coarse prediction often comes again."""
-        odds = np.frombuffer(coarse, np.uint8).astype(np.float32) ** 2
-        row, words = odds / odds.sum() @ self._table, len(self._keywords)
-        keywords = self._likely_words(row[:words] * self.weights.lifts[topic])
-        return keywords, self._blend_names[row[words:-1].argmax()], float(row[-1]) ** 0.5
-
-    def _shares(self, next_act_probs: Floats, topic: int) -> list[Share]:
+    def _shares(self, p: list[float], likeliest: list[int], topic: int) -> list[Share]:
         """The likely acts' models, the topic's, and the general one, which also stands in for the unlikely acts."""
-        p = next_act_probs.tolist()
         acts, topic_weight, _ = self._mixture_weights
         known = topic < len(self.weights.counts.topics) and topic_weight >= 1
         scale = acts if known else acts + topic_weight
         lm, left = [], _SCALE
-        for act in (-next_act_probs).argsort(kind="stable")[:MAX_ACTS].tolist():
+        for act in likeliest:
             share = int(p[act] * scale)
             if share < MIN_SHARE * _SCALE:
                 break
@@ -119,8 +122,14 @@ class Hinter:
         lm.append(Share(GENERAL, left / _SCALE))
         return lm
 
-    def _likely_words(self, scores: Floats) -> list[Keyword]:
-        best = (-scores).argsort()[:MAX_WORDS]
-        chosen = scores[best].astype(float)
-        weights = np.ceil(chosen / chosen[:1] * _SCALE) / _SCALE
-        return list(map(Keyword, self._keywords[best].tolist(), weights.tolist()))
+    def _likely_words(self, scores: Floats) -> list[list[Keyword]]:
+        """A weight and its word's column make one integer, since integers sort much faster than places do."""
+        count = len(self._keywords)
+        weights = np.ceil(scores / scores.max(1, keepdims=True, initial=1 / _GRID) * _SCALE).astype(np.int32)
+        keys = np.sort(np.arange(count, dtype=np.int32) - weights * count)[:, :MAX_WORDS]
+        texts, chosen = self._keywords.take(keys % count).tolist(), (keys // count / -_SCALE).tolist()
+        return [list(map(Keyword, *row)) for row in zip(texts, chosen, strict=True)]
+
+
+def _lightness(keyword: Keyword) -> float:
+    return -keyword.weight

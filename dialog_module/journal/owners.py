@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from dialog_module.engine.deferral import Step
+from dialog_module.engine.deferral import DeferredStep
 from dialog_module.engine.numbering import Numbering
 from dialog_module.engine.state import EngineState
 from dialog_module.journal.entries import Entry, Inputs, Snapshot
@@ -50,7 +50,7 @@ class Selection:
             deferred={name: steps for name, steps in deferred.items() if steps},
         )
 
-    def _has_step(self, step: Step) -> bool:
+    def _has_step(self, step: DeferredStep) -> bool:
         if step.message:
             return self._has(step.message)
         return self._chosen(step.session, (self._owners.pop if step.expires else self._owners.get)(step.session))

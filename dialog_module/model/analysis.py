@@ -1,8 +1,10 @@
-"""The stages that run over arrays: act, concept and arguments for one unit from each of many sessions.
+"""The stages that need nothing of a session but the networks' states: act, concept and arguments.
 
+A session's first unit goes into the first wave and its second into the second, and a wave is analysed as one array.
 What goes in and what comes out is plain data, so another process can do this work.
 """
 
+from collections import defaultdict
 from itertools import repeat
 
 from msgspec import Struct
@@ -15,15 +17,17 @@ from dialog_module.protocol.messages import Argument
 from dialog_module.units.unit import NO_CUES, Cues, Observation
 from dialog_module.units.words import words
 
+WIDEST_WAVE = 256  # wider arrays fall out of the processor's cache
+States = tuple[bytes, bytes]  # the extractor's and the tagger's
 
-class Wave(Struct, gc=False, array_like=True):
-    """Units of different sessions, each with the extractor's and the tagger's state before it."""
+
+class Work(Struct, gc=False, array_like=True):
+    """`before` has the states from which each unit starts, or else the row of the earlier unit that it follows."""
 
     model_hash: str
     alternatives: int
     units: list[Observation]
-    extractor_states: list[bytes]
-    tagger_states: list[bytes]
+    before: list[States | int]
 
 
 class Analysis(Struct, gc=False, array_like=True, omit_defaults=True):
@@ -42,25 +46,44 @@ class Analysis(Struct, gc=False, array_like=True, omit_defaults=True):
     winner: Winner | None = None
     cues: Cues = NO_CUES
 
+    @property
+    def states(self) -> States:
+        return self.extractor_state, self.tagger_state
 
-def analyse(model: Model, wave: Wave) -> list[Analysis]:
-    """A unit that seems out of domain is read again if it has arguments, since a name may be any word."""
-    for unit in wave.units:
+
+def analyse(model: Model, work: Work) -> list[Analysis]:
+    depths: list[int] = []
+    waves: dict[int, list[int]] = defaultdict(list)
+    for row, (unit, before) in enumerate(zip(work.units, work.before, strict=True)):
         unit.words = words(unit.text)
-    analyses, mend = _analyse(model, wave), model.tracker.mender.mend
-    for row, (unit, analysis) in enumerate(zip(wave.units, analyses, strict=True)):
+        depths.append(depths[before] + 1 if isinstance(before, int) else 0)
+        waves[depths[row]].append(row)
+    found: dict[int, Analysis] = {}
+    for wave in waves.values():
+        for start in range(0, len(wave), WIDEST_WAVE):
+            rows, units, states = wave[start : start + WIDEST_WAVE], [], []
+            for row in rows:
+                units.append(work.units[row])
+                states.append(found[before].states if isinstance(before := work.before[row], int) else before)
+            found.update(zip(rows, _analyse_wave(model, units, states, work.alternatives), strict=True))
+    return list(map(found.__getitem__, range(len(found))))
+
+
+def _analyse_wave(model: Model, units: list[Observation], states: list[States], alternatives: int) -> list[Analysis]:
+    """A unit that seems out of domain is read again if it has arguments, since a name may be any word."""
+    analyses, mend = _run_networks(model, units, states, alternatives), model.tracker.mender.mend
+    for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
         if analysis.uncertain and analysis.arguments and model.certainty:
             unit.named = sum(len(words(argument.value)) for argument in analysis.arguments if argument.span)
-            states = wave.extractor_states[row : row + 1], wave.tagger_states[row : row + 1]
-            [analysis] = [analyses[row]] = _analyse(model, Wave(wave.model_hash, wave.alternatives, [unit], *states))
+            analyses[row] = analysis = _run_networks(model, [unit], [states[row]], alternatives)[0]
         analysis.arguments, analysis.cues = mend(unit, analysis.readings[0].act, analysis.arguments)
     return analyses
 
 
-def _analyse(model: Model, wave: Wave) -> list[Analysis]:
-    units, labels = wave.units, model.labels
-    found = model.extractor.extract(wave.extractor_states, units)
-    each = top(found.pairs, wave.alternatives, labels.pairs, Reading)
+def _run_networks(model: Model, units: list[Observation], states: list[States], alternatives: int) -> list[Analysis]:
+    labels, (extractor_states, tagger_states) = model.labels, zip(*states, strict=True)
+    found = model.extractor.extract(extractor_states, units)
+    each = top(found.pairs, alternatives, labels.pairs, Reading)
     next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
     analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     if model.certainty:
@@ -72,11 +95,11 @@ def _analyse(model: Model, wave: Wave) -> list[Analysis]:
             analysis.readings = _as_given(analysis.readings, unit)
         elif unit.parses:
             analysis.readings, parse, analysis.winner = model.hybrid.combine(
-                found.pairs[row], unit.parses, wave.alternatives
+                found.pairs[row], unit.parses, alternatives
             )
             analysis.arguments = parse.arguments if parse else ()
         best.append(labels.pair_index.get((analysis.readings[0].act, analysis.readings[0].concept), -1))
-    for analysis, arguments, state in zip(analyses, *model.tagger.tag(wave.tagger_states, units, best), strict=True):
+    for analysis, arguments, state in zip(analyses, *model.tagger.tag(tagger_states, units, best), strict=True):
         analysis.arguments, analysis.tagger_state = analysis.arguments or arguments, state
     return analyses
 

@@ -22,7 +22,7 @@ UNTESTED_SHARE = 0.5
 WORTH_BLENDING = 0.003  # nats a unit; a smaller gain does not pay for the time
 
 
-class Outcome(NamedTuple):
+class HeldOutUnit(NamedTuple):
     """A unit, its probabilities, and what was known just before it."""
 
     unit: Unit
@@ -61,13 +61,13 @@ class HeldOut:
         best = likelihood.argmax() if likelihood.max() > likelihood[0] + WORTH_BLENDING else 0
         return round(float(SHARES[best]), 1)
 
-    def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[Outcome]:
+    def _play(self, dialogues: Sequence[Dialogue]) -> Iterator[HeldOutUnit]:
         """With histories of recognised acts."""
         heard = [observe(dialogue, self._labels) for dialogue in dialogues]
         histories = [self._predictor.start] * len(heard)
         expected: list[Floats | None] = [None] * len(heard)
         for index, place, _, found, row in islice(side_by_side(self._extractor, heard), MAX_UNITS):
-            yield Outcome(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
+            yield HeldOutUnit(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
             expected[index] = None if found.next_acts is None else found.next_acts[row]
             if not found.uncertain[row]:
                 act, _ = self._labels.pairs[found.pairs[row].argmax()]

@@ -64,7 +64,9 @@ class Embedding:
         if phrases:
             first, middle = len(vocabulary.words), len(vocabulary.words) + len(vocabulary.bigrams)
             vectors[first:middle] += vectors[vocabulary.bigrams[:, 1]]
-            vectors[middle : self._size] += vectors[vocabulary.phrases(vocabulary.trigrams.ravel().tolist(), False)[2::3]]
+            vectors[middle : self._size] += vectors[
+                vocabulary.phrases(vocabulary.trigrams.ravel().tolist(), False)[2::3]
+            ]
         self._cached = lru_cache(CACHED_WORDS)(self._from_subwords)
 
     def __call__(self, tokens: Tokens, rows: Ints) -> Floats:

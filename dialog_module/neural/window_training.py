@@ -15,7 +15,7 @@ from dialog_module.neural.word_training import WordComposer, WordFeatures
 RATE, ROW_RATE, DECAY = 0.004, 0.15, 0.1
 
 
-class Batch(NamedTuple):
+class SentenceBatch(NamedTuple):
     """Some of the sentences, laid out as `Vocabulary.encode` would. `places` index the whole corpus."""
 
     sentences: Ints
@@ -49,15 +49,20 @@ class WindowTrainer:
         pace = 1 if start is None else ADAPTING
         self._trainer = Trainer(self._words.table, layers | self._words.layers, RATE * pace, ROW_RATE * pace, pace < 1)
 
-    def batches(self, order: Ints, count: int) -> Iterator[Batch]:
+    def batches(self, order: Ints, count: int) -> Iterator[SentenceBatch]:
         for sentences in np.array_split(order, min(count, len(order))):
             lengths = self._lengths[sentences]
             starts = lengths.cumsum() - lengths
             places = np.arange(lengths.sum()) + np.repeat(self.starts[sentences] - starts, lengths)
-            yield Batch(sentences, np.concatenate([np.arange(MARGIN), places]), starts + MARGIN)
+            yield SentenceBatch(sentences, np.concatenate([np.arange(MARGIN), places]), starts + MARGIN)
 
     def step(
-        self, batch: Batch, loss: Callable[[Layers, Floats], Any], hiding: Floats, drop: float, rng: np.random.Generator
+        self,
+        batch: SentenceBatch,
+        loss: Callable[[Layers, Floats], Any],
+        hiding: Floats,
+        drop: float,
+        rng: np.random.Generator,
     ) -> None:
         """`hiding` is each token's chance of being hidden, and `drop` the dropout on its vector."""
         ids = self.ids[batch.places, None]

@@ -1,6 +1,6 @@
 """Answers the steps that were deferred: short ones on the loop, and long ones in a forked child.
 
-The child's outcome is recorded when it is adopted, so a journal replays in the order in which events went out.
+The child's change is recorded when it is adopted, so a journal replays in the order in which events went out.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from dialog_module.background import in_child
-from dialog_module.engine.deferral import Outcome, Step
+from dialog_module.engine.deferral import DeferredStep, SessionChange
 from dialog_module.engine.engine import Engine
 from dialog_module.journal.backlog import Encoded
 from dialog_module.journal.entries import Inputs
@@ -23,7 +23,7 @@ from dialog_module.protocol.wire import encode
 CHILD_SECONDS = 0.15  # estimated, beyond a child's first step. What it gives back has to be published at once
 Commit = Callable[[Inputs, Encoded, float], None]
 Queue = tuple[bool, str]  # of an owner's sessions, or of one session that has no owner
-_decode = msgspec.msgpack.Decoder(tuple[Outcome, Encoded, float]).decode
+_decode = msgspec.msgpack.Decoder(tuple[SessionChange, Encoded, float]).decode
 
 
 class CatchUp:
@@ -44,7 +44,7 @@ class CatchUp:
         while not condition():
             await self._changed.wait()
 
-    async def _work(self, rank: Callable[[Step], int]) -> None:
+    async def _work(self, rank: Callable[[DeferredStep], int]) -> None:
         while True:
             await self.until(lambda: bool(self._queues()))
             queues = self._queues()
@@ -64,13 +64,13 @@ class CatchUp:
                 queues.setdefault(queue, []).append(name)
         return queues
 
-    def _steps(self, names: list[str]) -> Iterator[Step]:
+    def _steps(self, names: list[str]) -> Iterator[DeferredStep]:
         deferred = self._engine.state.deferred
         return iter(heapq.merge(*(deferred[name] for name in names), key=lambda step: step.number))
 
-    def _next_run(self, names: list[str]) -> tuple[list[Step], bool]:
+    def _next_run(self, names: list[str]) -> tuple[list[DeferredStep], bool]:
         """A run ends before an `open`, which may bring another owner, and a long one is of one open session."""
-        sessions, run, total, is_long = self._engine.state.sessions, list[Step](), 0.0, False
+        sessions, run, total, is_long = self._engine.state.sessions, list[DeferredStep](), 0.0, False
         for step in self._steps(names):
             total += self._pacer.estimate(sessions.get(step.session), step.message, step.expires)
             if not run:
@@ -85,22 +85,22 @@ class CatchUp:
             run.append(step)
         return run, is_long
 
-    async def _answer_in_child(self, queue: Queue, steps: list[Step]) -> bool:
+    async def _answer_in_child(self, queue: Queue, steps: list[DeferredStep]) -> bool:
         name, count = steps[0].session, len(steps)
 
         def work_out() -> bytes:
             began = time.thread_time()
-            outcome, events = self._engine.work_out(name, count)
-            return encode((outcome, Encoded.of(events), time.thread_time() - began))
+            change, events = self._engine.work_out(name, count)
+            return encode((change, Encoded.of(events), time.thread_time() - began))
 
         self._in_child.add(queue)
         try:
-            outcome, events, seconds = _decode(await in_child(work_out))
+            change, events, seconds = _decode(await in_child(work_out))
         except ChildProcessError:
             return False
         finally:
             self._in_child.remove(queue)
-        self._record((name,) * count, events + Encoded.of(self._engine.adopt(name, count, outcome)), seconds)
+        self._record((name,) * count, events + Encoded.of(self._engine.adopt(name, count, change)), seconds)
         return True
 
     def _record(self, names: tuple[str, ...], events: Encoded, seconds: float) -> None:

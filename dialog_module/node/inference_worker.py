@@ -1,4 +1,4 @@
-"""A second process, which analyses waves for the node when speech comes faster than one core can answer it.
+"""A second process, which analyses units for the node when speech comes faster than one core can answer it.
 
 It keeps nothing of any session and finds what the node would have found, so the node can always do without it.
 It ends when its connection closes, which happens even if the node is killed.
@@ -20,22 +20,22 @@ from pathlib import Path
 import msgspec
 
 from dialog_module.errors import InputError
-from dialog_module.model.analysis import Analysis, Wave, analyse
+from dialog_module.model.analysis import Analysis, Work, analyse
 from dialog_module.model.store import load_models
 from dialog_module.node.children import python_module
 from dialog_module.progress import log
 from dialog_module.protocol.wire import encode
 
-MIN_UNITS = 24  # a smaller wave is analysed sooner than it is sent
-TIMEOUT = 0.02  # seconds that the node waits before it analyses a wave itself
+MIN_SESSIONS = 24  # the units of fewer are analysed sooner than they are sent
+TIMEOUT = 0.02  # seconds that the node waits before it analyses them itself
 _LENGTH = struct.Struct("<I")
 _INSTALLED = str(Path(__file__).stat().st_mtime_ns)  # after an upgrade, a new worker would run other code
-_decode_wave = msgspec.msgpack.Decoder(Wave).decode
+_decode_work = msgspec.msgpack.Decoder(Work).decode
 _decode_analyses = msgspec.msgpack.Decoder(list[Analysis]).decode
 
 
 class InferenceWorker:
-    """Waves are collected in the order in which they were submitted. A late worker gets none until it has answered."""
+    """Work is collected in the order in which it was submitted. A late worker gets none until it has answered."""
 
     def __init__(self, counters: Counter[str]) -> None:
         self._counters = counters
@@ -62,16 +62,16 @@ class InferenceWorker:
             self._socket.close()
         self._process, self._socket, self._greeting = None, None, []
 
-    def takes(self, model_hash: str, units: int) -> bool:
+    def takes(self, model_hash: str, sessions: int) -> bool:
         """Not until it has loaded the models, and greeted the node with its own installation and their hashes."""
-        if units < MIN_UNITS:
+        if sessions < MIN_SESSIONS:
             return False
         while self._late and (late := self._exchange(0)):
             self._greeting, self._late = self._greeting or late.decode().split(), self._late - 1
         return not self._late and _INSTALLED in self._greeting and model_hash in self._greeting
 
-    def submit(self, wave: Wave) -> None:
-        self._unsent += _framed(encode(wave))
+    def submit(self, work: Work) -> None:
+        self._unsent += _framed(encode(work))
         with self._or_do_without():
             self._send()
 
@@ -84,7 +84,7 @@ class InferenceWorker:
         return analyses
 
     def _exchange(self, seconds: float) -> bytearray | None:
-        """Send what is left of the waves, and read the next answer, if it comes in time."""
+        """Send what is left of the work, and read the next answer, if it comes in time."""
         if not self._socket:
             return None
         deadline, received = time.monotonic() + seconds, self._received
@@ -127,10 +127,10 @@ def _serve(names: Sequence[str]) -> None:
     node = socket.socket(fileno=sys.stdin.fileno())
     models = {model.hash: model for model in load_models(names).values()}
     node.sendall(_framed(" ".join([_INSTALLED, *models]).encode()))
-    waves = node.makefile("rb")
+    incoming = node.makefile("rb")
     while True:
-        wave = _decode_wave(waves.read(*_LENGTH.unpack(waves.read(_LENGTH.size))))
-        node.sendall(_framed(encode(analyse(models[wave.model_hash], wave))))
+        work = _decode_work(incoming.read(*_LENGTH.unpack(incoming.read(_LENGTH.size))))
+        node.sendall(_framed(encode(analyse(models[work.model_hash], work))))
 
 
 if __name__ == "__main__":

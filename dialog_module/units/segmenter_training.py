@@ -18,7 +18,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.neural.autodiff import AUTOGRAD, cross_entropy
 from dialog_module.neural.parameters import Layers, Parameters
 from dialog_module.neural.vocabulary import END, PAD
-from dialog_module.neural.window_training import Batch, WindowTrainer, window_layers
+from dialog_module.neural.window_training import SentenceBatch, WindowTrainer, window_layers
 from dialog_module.neural.windows import window_scores
 from dialog_module.progress import track
 from dialog_module.units.segmenter import Segmenter, SegmenterWeights, pause_class
@@ -93,7 +93,7 @@ def _train_windows(turns: list[list[list[str]]], wording: Wording, seed: int, st
     asked[trainer.starts] = False
     hiding, batches = HIDE + 1 / (2 + trainer.counts / 2), -(-int(asked.sum()) // (2 * BATCH_WORDS))
 
-    def loss(batch: Batch, layers: Layers, vectors: Floats) -> Any:
+    def loss(batch: SentenceBatch, layers: Layers, vectors: Floats) -> Any:
         (places,) = asked[batch.places].nonzero()
         return cross_entropy(window_scores(AUTOGRAD, layers, vectors, places), begins[batch.places[places]])
 

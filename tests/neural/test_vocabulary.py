@@ -31,7 +31,7 @@ def test_a_table_gives_the_same_vectors_under_a_larger_vocabulary(seed):
     vectors = []
     for vocabulary, rows in ((small, table), (large, reindexed(table, small, large, phrases=True))):
         tokens, embedding = vocabulary.encode(sentences), Embedding(vocabulary, Parameters.of(rows, {}, 1), True)
-        vectors.append(embedding(tokens, vocabulary.phrases(tokens.ids)))
+        vectors.append(embedding(tokens, np.array(vocabulary.phrases(tokens.ids))))
     assert len(large.words) > len(small.words) and np.array_equal(*vectors)
 
 

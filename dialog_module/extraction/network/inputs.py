@@ -55,12 +55,9 @@ class Sentences(Struct, gc=False):
 
 
 def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
-    owners, said, firsts, shares = units, [], None, None
-    for unit in units:
-        if unit.alternatives or unit.spotted:
-            owners, said, firsts, shares = _hypotheses(units)
-            break
-        said.append(unit.words)
+    owners, said, firsts, shares = units, [unit.words for unit in units], None, None
+    if any(unit.alternatives or unit.spotted for unit in units):
+        owners, said, firsts, shares = _hypotheses(units)
     tokens = vocabulary.encode([vocabulary.respell(words)[:MAX_WORDS] for words in said])
     facts: list[int] = []
     for unit, start, stop in zip(owners, tokens.starts, [*tokens.starts[1:], len(tokens.ids)], strict=True):

@@ -44,7 +44,7 @@ class Regularisation(NamedTuple):
     drop_word: float
 
 
-class Batch(NamedTuple):
+class UnitBatch(NamedTuple):
     """`continues` is 0 where a lane starts a new dialogue. `cut` are the rows of the units that have a prefix."""
 
     sentences: Sentences
@@ -110,14 +110,14 @@ class Learner:
         both = [*examples, *prefixes.values()]
         sentences = lay_out(self._vocabulary, [example.unit for example in both])
         factors, pretrained = self._word_inputs(sentences, regularisation)
-        batch = Batch(
+        batch = UnitBatch(
             sentences, pretrained, self._factors.given([example.unit for example in examples]),
             np.array(continues, np.float32)[:, None], np.array(list(prefixes), np.intp), np.array(following),
             np.array([example.pair for example in both]), np.array([example.ends_turn for example in both]),
         )  # fmt: skip
         self._trainer.step(partial(self._loss, batch), factors, regularisation.decay)
 
-    def _loss(self, batch: Batch, layers: Layers, vectors: Floats) -> Any:
+    def _loss(self, batch: UnitBatch, layers: Layers, vectors: Floats) -> Any:
         ops, rng, count = AUTOGRAD, self._rng, len(batch.following)
         units, prefixes, of_pairs = np.s_[:count], np.s_[count:], self._factors.of_pairs
         kept = dropout(rng, DROP_POOLED, len(batch.pairs), len(layers["input"]))

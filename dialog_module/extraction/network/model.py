@@ -11,7 +11,7 @@ from math import tanh
 import numpy as np
 from msgspec import Struct
 
-from dialog_module.arrays import Floats, rounded, stack, unstack
+from dialog_module.arrays import Floats, Ints, rounded, stack, unstack
 from dialog_module.extraction.extractor import Extraction, pairs_allowed
 from dialog_module.extraction.network.inputs import Sentences, lay_out
 from dialog_module.extraction.network.layers import UNLIMITED, LabelFactors, factor_scores, pool, recur
@@ -82,12 +82,7 @@ class Network:
         layers, scales, factors = self._layers, self._calibration, self._factors
         sentences = lay_out(self._vocabulary, units)
         pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
-        given, partials = [], []
-        for row, unit in enumerate(units):
-            if unit.act is not None or unit.concept is not None:
-                given.append(row)
-            if unit.partial and self._predicts_turns:
-                partials.append(row)
+        given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
         from_labels = layers["gate_bias"]
         if given:
             from_labels = factors.given(units).dot(layers["label_input"]) + from_labels
@@ -97,7 +92,7 @@ class Network:
         if self._linear:
             scores += self._linear.factor_scores(sentences, units) * (scales.linear / scales.network)
         pairs = softmax(NUMPY.quantise(scores).dot(factors.of_pairs) + layers["pair_bias"], scales.network)
-        if partials:
+        if partials := [row for row, unit in enumerate(units) if unit.partial and self._predicts_turns]:
             head = NUMPY.quantise(hidden[partials].dot(layers["partial_head"]) + layers["partial_bias"])
             as_whole, as_prefix = scales.partial
             pairs[partials] = softmax(
@@ -135,7 +130,7 @@ class Network:
         return scores
 
 
-def _familiarity(vocabulary: Vocabulary) -> Floats:
+def _familiarity(vocabulary: Vocabulary) -> Ints:
     """For each row: by how many words it falls short of a known trigram, whether it is known, and whether it counts."""
     counts = vocabulary.seen, len(vocabulary.words) - vocabulary.seen, len(vocabulary.bigrams), len(vocabulary.trigrams)
     table = np.array([[2, 1, 1], [3, vocabulary.pretrained, 1], [1, 1, 1], [0, 1, 1]], np.int16).repeat(counts, 0)
