@@ -88,9 +88,9 @@ class Mender:
     def _screen(self) -> Screen:
         return Screen(self._languages, self._kinds, self._names.ends, lru_cache(maxsize=1 << 13)(self._is_whole))
 
-    def _is_whole(self, name: str, value: str) -> bool:
-        alone = (Argument(name, value, (0, len(value))),)
-        return self.mend_fully(value, "other", alone, "") == (alone, NO_CUES)
+    def _is_whole(self, name: str, article: str, value: str) -> bool:
+        alone = (Argument(name, value, (len(article), len(article) + len(value))),)
+        return self.mend_fully(article + value, "other", alone, "") == (alone, NO_CUES)
 
     def _sequel(self, following: str, name: str) -> Sequel:
         if not self._screen.repairs.are_in(words(following)[:4]):

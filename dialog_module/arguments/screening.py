@@ -60,14 +60,14 @@ class Pairs:
 
 
 class Screen:
-    """`ends` are the names that end a range. `is_whole` says whether a name's value would stand if said alone."""
+    """`ends` are the names that end a range. `is_whole` says whether a name's value stands after just its article."""
 
     def __init__(
         self,
         languages: tuple[str, ...],
         kinds: Mapping[str, Kind],
         ends: Collection[str],
-        is_whole: Callable[[str, str], bool],
+        is_whole: Callable[[str, str, str], bool],
     ) -> None:
         def phrases(*roles: str) -> Phrases:
             return Phrases(languages, roles)
@@ -123,10 +123,9 @@ class Screen:
 
     def _stands(self, argument: Argument, before: list[str]) -> bool:
         """With its article, "the 4th" may be a choice. The last dot of "p.m." lies outside the tagger's span."""
-        value = argument.value
-        if value.endswith((".m", ".M")) or (before and before[-1] in self._the and value.isalnum()):
-            return False
-        return len(value) <= MAX_VALUE and self._is_whole(argument.name, value)
+        value, article = argument.value, f"{before[-1]} " if before and before[-1] in self._the else ""
+        fits = len(value) <= MAX_VALUE and not value.endswith((".m", ".M"))
+        return fits and self._is_whole(argument.name, article, value)
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
         repeated = len({argument.name for argument in tagged}) < len(tagged)

@@ -10,6 +10,10 @@ MENDED = {
     "[duration a week] from [date monday]": "date=a week from monday",
     "the last [date thursday] in [date march]": "date=the last thursday in march",
     "it leaves at [time 4:30 p].m. for [price $32]": "time=4:30 p.m.; price=$32",
+    "let's try [time 8:45 p.m].": "time=8:45 p.m.",
+    "open until [time 7 pm]": "time=until 7 pm",
+    "[time 6:20 am] that day": "time=6:20 am; date=that day",
+    "arriving no [end_time later than 21:00]": "end_time=no later than 21:00",
     "at [time 4].30 p.m.": "time=4.30 p.m.",
     "at [count 430] P.M.": "time=430 P.M.",
     "at four [time thirty] p m": "time=four thirty p m",
@@ -36,6 +40,7 @@ MENDED = {
     # what cannot be of its kind
     "i have [date the dentist]": "",
     "at [time like]": "",
+    "i recommend [name the] [name Ashley Hotel]": "name=Ashley Hotel",
     "[time uh ten sorry]": "time=ten",
     "i'll take [date the first] one": "",
     "from [origin uh] [origin denver]": "origin=denver",
