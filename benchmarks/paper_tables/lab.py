@@ -23,9 +23,10 @@ from dialog_module.flow.learning import learn_flow
 from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves
+from dialog_module.model import codec
 from dialog_module.model.model import Model, Parts
 from dialog_module.model.training import Recipe, train_model
-from dialog_module.model.weights import Weights
+from dialog_module.model.weights import StoredExtractor, Weights
 from dialog_module.neural.vocabulary import EMPTY
 from dialog_module.prediction.training import train_predictor
 from dialog_module.units.labels import Labels
@@ -78,7 +79,7 @@ class Corpus:
         return replace(Conditions(speakers=self.recognized, ignored=(NO_TAG,), plain=True, parses=False), **changes)
 
     def extractor(self, settings: Settings, train: list[Dialogue] | None = None) -> Model:
-        return swap(self.shell, ngram=train_ngram(train or self.train, [], self.labels, NgramOptions(settings)))
+        return swap(self.shell, extractor=stored(train or self.train, [], self.labels, NgramOptions(settings)))
 
     def read(self, units: int | None = None, **settings) -> list[Outcome]:
         """The test split as an extractor with these settings reads it, trained on about so many units or on all."""
@@ -105,7 +106,7 @@ def shell(train: list[Dialogue], labels: Labels) -> Model:
     predictor = train_predictor(few, [], labels)
     weights = Weights(
         labels=labels,
-        ngram=train_ngram(few, [], labels),
+        extractor=stored(few, [], labels, NgramOptions()),
         trust=DEFAULT_TRUST,
         predictor=predictor,
         hints=train_hints(few, [], labels, predictor),
@@ -114,6 +115,10 @@ def shell(train: list[Dialogue], labels: Labels) -> Model:
         tagger=TaggerWeights(spans=None, values=None),
     )
     return Model(Parts(weights, format_flow(learn_flow(few, labels)), format_moves(infer_moves([], labels))))
+
+
+def stored(train: list[Dialogue], dev: list[Dialogue], labels: Labels, options: NgramOptions) -> StoredExtractor:
+    return StoredExtractor("ngram", codec.encode(train_ngram(train, dev, labels, options)))
 
 
 def swap(model: Model, **parts) -> Model:

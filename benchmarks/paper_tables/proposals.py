@@ -7,12 +7,11 @@ from msgspec.structs import replace
 from dialog_module.evaluation.scores import Outcome
 from dialog_module.evaluation.trial import trial
 from dialog_module.extraction.ngram.options import EM_ROUNDS, NgramOptions
-from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.extraction.ngram.weights import NO_TAG, Settings
 from dialog_module.model.training import Recipe, train_model
 from dialog_module.units.labels import Labels
 from paper_tables.fukada import parsed
-from paper_tables.lab import Corpus, shell, swap
+from paper_tables.lab import Corpus, shell, stored, swap
 from paper_tables.markdown import ACT, accuracy, effect, table
 
 TOGETHER = {"bigrams": True, "em_rounds": EM_ROUNDS, "history": True}
@@ -28,7 +27,7 @@ def history_prior(corpora: list[Corpus]) -> Iterator[str]:
 
 def _with_options(corpus: Corpus, train: list, dev: list, options: NgramOptions) -> list[Outcome]:
     labels = Labels.of(train, options.pairs)
-    model = swap(shell(train, labels), ngram=train_ngram(train, dev, labels, options))
+    model = swap(shell(train, labels), extractor=stored(train, dev, labels, options))
     return trial(model, corpus.test, corpus.conditions())
 
 
@@ -39,7 +38,7 @@ def adaptation(corpora: list[Corpus]) -> Iterator[str]:
     settings = Settings(em_rounds=EM_ROUNDS)
     for c in (corpus for corpus in corpora if corpus.other):
         base = c.other.extractor(settings)
-        options = NgramOptions(settings), NgramOptions(settings, base.labels.pairs, base.parts.weights.ngram)
+        options = NgramOptions(settings), NgramOptions(settings, base.labels.pairs, base.extractor.weights)
         unadapted = accuracy(trial(base, c.test, c.conditions()))
         for size in ADAPTATION_DIALOGUES:
             name = f"{c.other.name} to {c.name}, {size} dialogues"

@@ -9,6 +9,7 @@ from dialog_module.corpus.options import ReadOptions
 from dialog_module.corpus.reading import read_corpus
 from dialog_module.errors import InputError
 from dialog_module.extraction.ngram.lexicon import PREPROCESSINGS, Lexicon, Preprocessor
+from dialog_module.extraction.ngram.model import Ngram
 from dialog_module.extraction.ngram.options import EM_ROUNDS, SHIPPED_LEXICONS, NgramOptions
 from dialog_module.extraction.ngram.weights import Settings
 from dialog_module.flow.toml import loads
@@ -86,9 +87,9 @@ def read_pairs(path: Path) -> tuple[tuple[str, str], ...]:
 
 def _adapting(name: str, options: NgramOptions) -> NgramOptions:
     model = load_model(name)
-    base = model.parts.weights.ngram
-    if base is None:
+    if not isinstance(model.extractor, Ngram):
         raise InputError(f"--adapt: {name} was not trained with --method ngram")
     if options.settings != _DEFAULT:
         raise InputError(f"--adapt: {name} keeps the n-gram options that it was trained with, so give none")
+    base = model.extractor.weights
     return NgramOptions(base.settings, options.pairs + model.labels.pairs, base)

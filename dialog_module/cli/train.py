@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dialog_module.cli import corpus_options, ngram_options
 from dialog_module.errors import InputError
+from dialog_module.extraction.methods import DEFAULT, METHODS
 from dialog_module.progress import log
 
 FEW_EXAMPLES = 100  # for each act
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--memory", type=Path, metavar="FILE", help="a memory.toml; without it the acts' moves are inferred")
     add("--from", dest="base", metavar="MODEL", help="adapt this model, which keeps what it knew")
     add("--encoder", metavar="NAME", help="a frozen ONNX sentence encoder: a folder, or a name on the model hub")
-    add("--method", choices=("network", "ngram"), default="network", help="the extractor (default: %(default)s)")
+    add("--method", choices=(DEFAULT, *METHODS), default=DEFAULT, help="the extractor (default: %(default)s)")
     add(
         "--clusters",
         type=int,
@@ -84,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
     if str(args.output) in shipped_names():
         log.info("A shipped model has this name too; use yours as ./%s", args.output)
     labelled = sum(unit.act is not None for dialogue in dialogues for unit in dialogue.units)
-    if args.method == "network" and not model.encoder and labelled < FEW_EXAMPLES * len(model.labels.acts) and not base:
+    if args.method == DEFAULT and not model.encoder and labelled < FEW_EXAMPLES * len(model.labels.acts) and not base:
         log.info(ENCODER_ADVICE)
     print(f"Wrote {args.output}: {len(model.labels.acts)} acts, {len(model.definition.states)} states")
 

@@ -71,11 +71,13 @@ def _learning_curve(
     model: Model, train: Sequence[Dialogue], test: Sequence[Dialogue], conditions: Conditions
 ) -> Iterator[CurvePoint]:
     """Each point has twice the dialogues of the one before, so all together cost about two trainings on the whole."""
+    from dialog_module.extraction.ngram.model import Ngram
     from dialog_module.extraction.ngram.options import NgramOptions
     from dialog_module.model.training import Recipe, train_model
 
-    ngram = model.parts.weights.ngram
-    recipe = Recipe(method="ngram", ngram=NgramOptions(ngram.settings)) if ngram else Recipe()
+    stored, extractor = model.parts.weights.extractor, model.extractor
+    options = NgramOptions(extractor.weights.settings) if isinstance(extractor, Ngram) else NgramOptions()
+    recipe = Recipe(method=stored.method, ngram=options) if stored else Recipe()
     labelled = [dialogue for dialogue in train if any(unit.act is not None for unit in dialogue.units)]
     random.Random(0).shuffle(labelled)
     sizes = [len(labelled)]

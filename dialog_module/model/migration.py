@@ -4,7 +4,7 @@ Format 1 had a vocabulary for each network. Here they are merged, and the layers
 """
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from dialog_module.arguments.spans import SpanWeights
@@ -13,7 +13,7 @@ from dialog_module.arguments.values import ValueWeights
 from dialog_module.arrays import Floats, Ints
 from dialog_module.extraction.network.model import Calibration, NetworkWeights
 from dialog_module.model import codec
-from dialog_module.model.weights import Statistics, Weights
+from dialog_module.model.weights import Statistics, StoredExtractor, Weights
 from dialog_module.neural.parameters import BITS, Layers, Parameters, reindexed
 from dialog_module.neural.vocabulary import EMPTY, END, GAP, PAD, RESERVED, UNKNOWN, Vocabulary, as_ids
 from dialog_module.neural.windows import VECTOR_BITS
@@ -28,10 +28,12 @@ _ALIKE = (
         f"{day}{'th' if 10 < day < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}" for day in range(1, 32)
     ),
 )
+_NIL = Raw(codec.encode(None))
 
 
 class _Header(Struct):
     format: int = 1
+    ngram: Raw = _NIL
 
 
 class _Phrases(Struct):
@@ -173,9 +175,14 @@ def format_of(packed: bytes) -> int:
 
 
 def decode_weights(packed: bytes) -> Weights:
-    if format_of(packed) != 1:
-        return codec.decode(packed, Weights)
-    old = codec.decode(packed, _Weights)
+    header = codec.decode(packed, _Header)
+    weights = _from_format_1(codec.decode(packed, _Weights)) if header.format == 1 else codec.decode(packed, Weights)
+    return (
+        weights if header.ngram == _NIL else replace(weights, extractor=StoredExtractor("ngram", bytes(header.ngram)))
+    )
+
+
+def _from_format_1(old: _Weights) -> Weights:
     network, cuts, spans, values = old.network, old.segmenter.windows, old.tagger.spans, old.tagger.values
     own = network.vocabulary.vocabulary() if network else EMPTY
     every = [own, *(windows.vocabulary() for windows in (cuts, spans and spans.windows) if windows)]

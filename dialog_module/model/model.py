@@ -9,8 +9,8 @@ from msgspec import Struct
 from dialog_module.arguments.tagger import Tagger
 from dialog_module.extraction.extractor import Extractor
 from dialog_module.extraction.hybrid import Hybrid
+from dialog_module.extraction.methods import METHODS
 from dialog_module.extraction.network.model import Network
-from dialog_module.extraction.ngram.model import Ngram
 from dialog_module.flow.alerts import Alerts
 from dialog_module.flow.automaton import Flow
 from dialog_module.flow.file import parse_flow
@@ -42,9 +42,10 @@ def _encoder(source: EncoderSource) -> Encoder:
 def extractor_of(weights: Weights, encoder: Encoder | None) -> Extractor:
     if weights.network is not None:
         return Network(weights.network, weights.labels, weights.vocabulary, encoder)
-    if weights.ngram is not None:
-        return Ngram(weights.ngram, weights.labels)
-    raise ValueError("it has no extractor")
+    if weights.extractor is None or weights.extractor.method not in METHODS:
+        raise ValueError("it has no extractor that this version knows")
+    method = METHODS[weights.extractor.method]
+    return method.load(codec.decode(weights.extractor.packed, method.weights), weights.labels)
 
 
 class Model:
@@ -69,7 +70,7 @@ class Model:
         self.silences = sorted(self.alerts.silence, key=lambda rule: rule.seconds)
         self.moves = parse_moves(parts.moves, f"{origin}/memory.toml", labels, weights.hints.counts.words)
         self.tracker = Tracker(self.moves, labels, chain(*self.definition.words.values()))
-        # In format 1 and in the n-gram method, only the wording makes a unit uncertain.
+        # In format 1 and in the other methods, only the wording makes a unit uncertain.
         self.certainty = Certainty(labels, self.moves) if weights.network and not weights.migrated else None
         self.predictor = Predictor(weights.predictor, labels)
         bigrams = weights.resets.follows if weights.resets else self.predictor.bigrams()

@@ -2,16 +2,15 @@
 
 import random
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.errors import InputError
-from dialog_module.extraction.ngram.model import Ngram
+from dialog_module.extraction.extractor import Extractor
+from dialog_module.extraction.methods import DEFAULT, METHODS
 from dialog_module.extraction.ngram.options import NgramOptions
-from dialog_module.extraction.ngram.training import train_ngram
 from dialog_module.flow.definition import FlowDefinition
 from dialog_module.flow.file import format_flow, parse_flow
 from dialog_module.flow.learning import learn_flow
@@ -20,12 +19,13 @@ from dialog_module.hints.training import train_hints
 from dialog_module.memory.inference import infer_moves
 from dialog_module.memory.moves import format_moves, parse_moves
 from dialog_module.memory.names import trouble_acts
+from dialog_module.model import codec
 from dialog_module.model.adaptation import Adaptation
 from dialog_module.model.held_out import HeldOut
 from dialog_module.model.model import Model, Parts
 from dialog_module.model.networks import Networks
 from dialog_module.model.sampling import UNITS_IN_A_DIALOGUE, sample_dialogues
-from dialog_module.model.weights import Statistics
+from dialog_module.model.weights import Statistics, StoredExtractor
 from dialog_module.prediction.training import train_predictor
 from dialog_module.progress import log
 from dialog_module.units.labels import Labels
@@ -48,7 +48,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     `encoder` is a sentence encoder's folder or its name on a model hub. `base` is a model to adapt.
     """
 
-    method: Literal["network", "ngram"] = "network"
+    method: str = DEFAULT
     ngram: NgramOptions = field(default_factory=NgramOptions)
     flow: TextFile | None = None
     moves: TextFile | None = None
@@ -68,8 +68,10 @@ def train_model(
     labels = replace(Labels.of([*dialogues, *examples], recipe.ngram.pairs), roles=_roles(dialogues, written))
     if not labels.acts:
         raise InputError("nothing to learn from: no unit has an act, and no flow file gives examples")
-    if recipe.method == "ngram" and (recipe.base or recipe.encoder):
-        raise InputError("--from and --encoder are for the network, not for --method ngram")
+    if recipe.method != DEFAULT and recipe.method not in METHODS:
+        raise InputError(f"no method {recipe.method!r}; there are: {', '.join([DEFAULT, *METHODS])}")
+    if recipe.method != DEFAULT and (recipe.base or recipe.encoder):
+        raise InputError(f"--from and --encoder are for the network, not for --method {recipe.method}")
     adaptation = Adaptation(recipe.base, labels) if recipe.base else None
     labels = adaptation.labels if adaptation else labels
     flow, moves = _text_files(dialogues, examples, labels, recipe, adaptation)
@@ -84,8 +86,7 @@ def train_model(
     log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
     log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
     networks = Networks(labels, recipe.encoder, recipe.seed, adaptation)
-    ngram = train_ngram([*train, *examples], held_out, labels, recipe.ngram) if recipe.method == "ngram" else None
-    extractor = Ngram(ngram, labels) if ngram else networks.train_extractor([*train, *examples], held_out)
+    extractor, stored = _train_extractor([*train, *examples], held_out, labels, recipe, networks)
 
     log.info("Prediction and hints")
     counted = [*train, *sampled[mixed_in:]]
@@ -95,16 +96,26 @@ def train_model(
     predictor = replace(predictor, shares=tried.shares(held_out) if counted else (1.0, 1.0))
     statistics = Statistics(
         labels=labels,
-        ngram=ngram,
+        extractor=stored,
         trust=tried.trust(held_out),
         predictor=predictor,
         hints=train_hints([*counted, *examples], held_out, labels, predictor),
     )
-    if not ngram and len(train) < len(taught) and _count(train) < FEW_UNITS:  # it cannot spare what was held out
+    if not stored and len(train) < len(taught) and _count(train) < FEW_UNITS:  # it cannot spare what was held out
         networks.retrain_extractor([*taught, *examples])
     log.info("Arguments and unit boundaries")
     weights = networks.finish(statistics, [*taught, *examples], dialogues, held_out if dev is not None else ())
     return Model(Parts(weights, flow.text, moves.text))
+
+
+def _train_extractor(
+    train: list[Dialogue], held_out: Sequence[Dialogue], labels: Labels, recipe: Recipe, networks: Networks
+) -> tuple[Extractor, StoredExtractor | None]:
+    if recipe.method == DEFAULT:
+        return networks.train_extractor(train, held_out), None
+    method, options = METHODS[recipe.method], [recipe.ngram] if recipe.method == "ngram" else []
+    weights = method.train(train, held_out, labels, *options)
+    return method.load(weights, labels), StoredExtractor(recipe.method, codec.encode(weights))
 
 
 def _count(dialogues: Sequence[Dialogue]) -> int:

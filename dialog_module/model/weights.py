@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from dialog_module.arguments.tagger import TaggerWeights
 from dialog_module.extraction.network.model import NetworkWeights
-from dialog_module.extraction.ngram.weights import NgramWeights
 from dialog_module.flow.resets import ResetWeights
 from dialog_module.hints.hinter import HintWeights
 from dialog_module.neural.encoder import EncoderSource
@@ -16,11 +15,18 @@ from dialog_module.units.segmenter import SegmenterWeights
 FORMAT = 2
 
 
+class StoredExtractor(Struct, frozen=True):
+    """The encoded weights of one of `extraction.methods.METHODS`."""
+
+    method: str
+    packed: bytes
+
+
 class Statistics(Struct, frozen=True, kw_only=True):
     """The parts that are no networks. `trust` is a grammar's share in a reading."""
 
     labels: Labels
-    ngram: NgramWeights | None = None
+    extractor: StoredExtractor | None = None
     trust: float
     resets: ResetWeights | None = None
     predictor: PredictorWeights
@@ -28,7 +34,7 @@ class Statistics(Struct, frozen=True, kw_only=True):
 
 
 class Weights(Statistics, frozen=True, kw_only=True):
-    """One of `network` and `ngram` is set. `migrated` weights were trained in format 1."""
+    """One of `network` and `extractor` is set. `migrated` weights were trained in format 1."""
 
     format: int = FORMAT
     migrated: bool = False

@@ -6,6 +6,7 @@ from typing import Any
 import autograd.numpy as anp
 import numpy as np
 from autograd.extend import SparseObject, defvjp, primitive, vspace
+from autograd.tracer import getval
 from scipy.sparse import csc_array
 from scipy.special import expit
 
@@ -41,24 +42,22 @@ def _spread(values: Floats, matrix: Floats, starts: Ints) -> Floats:
     return np.concatenate([np.zeros_like(values[:1]), values]).repeat(np.diff(starts, prepend=0, append=len(matrix)), 0)
 
 
-def _cross_entropy(scores: Floats, targets: Ints) -> Any:
-    return -np.log(softmax(scores)[np.arange(len(targets)), targets])[targets != UNLABELLED].sum()
+def cross_entropy(scores: Floats, targets: Ints) -> Any:
+    errors, right = softmax(getval(scores)), (np.arange(len(targets)), targets)
+    loss = -np.log(errors[right])[targets != UNLABELLED].sum()
+    errors[right] -= 1
+    errors[targets == UNLABELLED] = 0
+    return _with_gradient(scores, loss, errors)
 
 
-def _softmax_error(gradient: float, _: float, scores: Floats, targets: Ints) -> Floats:
-    errors = softmax(scores)
-    errors[np.arange(len(targets)), targets] -= 1
-    errors *= (targets != UNLABELLED)[:, None] * np.float32(gradient)
-    return errors
+def logistic_loss(scores: Floats, targets: Ints) -> Any:
+    odds, known = getval(scores), targets != UNLABELLED
+    loss = ((np.logaddexp(0, odds) - odds * targets) * known).sum()
+    return _with_gradient(scores, loss, ((expit(odds) - targets) * known).astype(odds.dtype))
 
 
+_with_gradient = _differentiable(lambda _, loss, __: loss, lambda g, *seen: np.float32(g) * seen[-1])
 sparse_dot = _differentiable(lambda dense, sparse: sparse @ dense, lambda g, _, __, sparse: sparse.T @ g)
-cross_entropy = _differentiable(_cross_entropy, _softmax_error)
-logistic_loss = _differentiable(
-    lambda scores, targets: ((np.logaddexp(0, scores) - scores * targets) * (targets != UNLABELLED)).sum(),
-    lambda g, _, scores, targets: ((expit(scores) - targets) * (targets != UNLABELLED) * g).astype(scores.dtype),
-)
-
 _dot = primitive(NUMPY.dot)
 defvjp(_dot, lambda _, a, b: lambda g: g.dot(b.T), lambda _, a, b: lambda g: a.T.dot(g))
 

@@ -10,7 +10,7 @@ from dialog_module.neural.ops import softmax
 
 PRIOR_UNITS = 20
 MIN_SCALE = 0.02
-_ROUNDS = 8
+_ROUNDS, _SETTLED = 12, 0.002
 
 
 class Fit(NamedTuple):
@@ -25,14 +25,16 @@ def calibrate(scores: Sequence[Floats], targets: Ints, prior: Sequence[float]) -
     """By Newton's method. Negative targets are left out, and with few others the `prior` scales prevail."""
     if not (known := targets >= 0).any():
         return Fit(list(prior), 0.0, 0.0)
-    stacked = np.stack([own[known] for own in scores], 2)
-    right, scales = (np.arange(len(stacked)), targets[known]), np.array(prior)
+    stacked = np.stack([own[known] for own in scores])
+    rows, right, scales = np.arange(known.sum()), targets[known], np.array(prior)
     for _ in range(_ROUNDS):
-        weighted = softmax(stacked @ scales.astype(stacked.dtype))[:, :, None] * stacked
-        expected = weighted.sum(1, dtype=float)
-        slope = (expected - stacked[right]).sum(0) + PRIOR_UNITS * (scales - prior)
-        curvature = np.matmul(weighted.mT, stacked).sum(0, dtype=float) - expected.T @ expected
+        p = softmax(np.tensordot(scales.astype(stacked.dtype), stacked, 1))
+        weighted = p * stacked
+        expected = weighted.sum(2, dtype=float)
+        slope = (expected - stacked[:, rows, right]).sum(1) + PRIOR_UNITS * (scales - prior)
+        curvature = np.vecdot(weighted[:, None], stacked).sum(2, dtype=float) - expected @ expected.T
         step = np.linalg.solve(curvature + PRIOR_UNITS * np.eye(len(scales)), slope)
+        if np.abs(step).max() < _SETTLED:
+            break
         scales = np.maximum(scales - step / max(1, 3 * np.abs(step).max() / scales.max()), MIN_SCALE)
-    p = softmax(stacked @ scales)
-    return Fit(scales.tolist(), -float(np.log(p[right]).mean()), float((p.argmax(1) == right[1]).mean()))
+    return Fit(scales.tolist(), -float(np.log(p[rows, right]).mean(dtype=float)), float((p.argmax(1) == right).mean()))

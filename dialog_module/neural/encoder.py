@@ -1,7 +1,9 @@
 """A frozen sentence encoder, run by onnxruntime. Each text runs alone, so its vectors never depend on a batch."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from dialog_module.neural.ops import NUMPY
 
 GRAPHS = "onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 TOKENIZER = "tokenizer.json"
-MAX_TOKENS = 128
+MAX_TOKENS, MAX_THREADS = 128, 4
 CACHED = 256  # the extractor and the tagger ask for the same wave's texts
 
 
@@ -61,10 +63,11 @@ class Encoder:
         except Exception as error:  # neither library has an error type of its own
             raise InputError(f"{name}: not an encoder that gives a vector for each token: {error}") from None
 
-    def sentence(self, text: str) -> Floats:
-        """The mean of the tokens' vectors, of unit length."""
-        mean = self._run(text)[0].mean(0)
-        return NUMPY.quantise(mean / np.linalg.norm(mean))
+    def sentences(self, texts: Sequence[str]) -> Floats:
+        """For each text the mean of its tokens' vectors, of unit length. Several are run on a core each."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+            means = np.array(list((pool.map if len(texts) > 1 else map)(self._mean, texts)))
+        return NUMPY.quantise(means / np.linalg.norm(means, axis=1, keepdims=True))
 
     def words(self, text: str, spans: Sequence[tuple[int, int]]) -> Floats:
         """For each span, the vector of its first token, of unit length. Spans past the last token get zeros."""
@@ -72,6 +75,10 @@ class Encoder:
         firsts = np.searchsorted(ends, [start for start, _ in spans], "right")
         chosen = vectors.take(firsts, 0, mode="clip")
         return NUMPY.quantise(chosen / np.linalg.norm(chosen, axis=1, keepdims=True)) * (firsts < len(ends))[:, None]
+
+    def _mean(self, text: str) -> Floats:
+        mean: Floats = self._run(text)[0].mean(0)
+        return mean
 
     def _encode(self, text: str) -> tuple[Floats, Floats]:
         tokens = self._tokenizer.encode(text)

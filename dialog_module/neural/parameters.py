@@ -64,9 +64,7 @@ class Embedding:
         if phrases:
             first, middle = len(vocabulary.words), len(vocabulary.words) + len(vocabulary.bigrams)
             vectors[first:middle] += vectors[vocabulary.bigrams[:, 1]]
-            vectors[middle : self._size] += vectors[
-                vocabulary.phrases(vocabulary.trigrams.ravel().tolist(), False)[2::3]
-            ]
+            vectors[middle : self._size] += vectors[vocabulary.shorter[middle:]]
         self._cached = lru_cache(CACHED_WORDS)(self._from_subwords)
 
     def __call__(self, tokens: Tokens, rows: Ints) -> Floats:
@@ -87,9 +85,9 @@ def reindexed(table: Floats, old: Vocabulary, new: Vocabulary, phrases: bool = F
     spelled, zero = table[old.size(phrases) :], len(table)
     rows = [old.ids.get(word, UNKNOWN) for word in new.words]
     if phrases:
-        for own, first in ((new.bigrams, len(old.words)), (new.trigrams, len(old.words) + len(old.bigrams))):
-            found = old.phrases(np.take(rows, own).ravel().tolist(), own is new.trigrams)
-            rows += [row if row >= first else zero for row in found[own.shape[1] - 1 :: own.shape[1]]]
+        bigrams, trigrams = (np.array(old.phrases(np.take(rows, own).flat), int) for own in (new.bigrams, new.trigrams))
+        for found, first in (old.shorter[bigrams[1::2]], len(old.words)), (trigrams[2::3], len(old.longer)):
+            rows += np.where(found >= first, found, zero).tolist()
     rows += [old.size(phrases) + old.subword_ids[s] if s in old.subword_ids else zero for s in new.subwords]
     wider = np.vstack([table, np.zeros_like(table[:1])])[rows]
     for row, word in enumerate(new.words):

@@ -89,6 +89,12 @@ class Vocabulary(Struct, frozen=True, dict=True):
         return longer
 
     @cached_property
+    def shorter(self) -> Ints:
+        """Each row itself, but a trigram's parent."""
+        parents = [self.longer[last][middle] for _, middle, last in self.trigrams.tolist()]
+        return np.concatenate([np.arange(len(self.longer)), np.array(parents, np.intp)])
+
+    @cached_property
     def subword_ids(self) -> dict[str, int]:
         return {subword: row for row, subword in enumerate(self.subwords)}
 
@@ -111,12 +117,12 @@ class Vocabulary(Struct, frozen=True, dict=True):
             line += _TAIL
         return Tokens(line, list(map(self.ids.get, line, repeat(UNKNOWN))), starts)
 
-    def phrases(self, ids: Iterable[int], trigrams: bool = True) -> list[int]:
+    def phrases(self, ids: Iterable[int]) -> list[int]:
         """At each token of a line, the row of the longest known phrase that ends there."""
         longer, rows, first, second = self.longer, [], PAD, PAD
         for word in ids:
             bigram = longer[word].get(second)
-            rows.append(word if bigram is None else longer[bigram].get(first, bigram) if trigrams else bigram)
+            rows.append(word if bigram is None else longer[bigram].get(first, bigram))
             first, second = second, word
         return rows
 

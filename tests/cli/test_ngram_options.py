@@ -74,6 +74,6 @@ def test_adapting_keeps_the_base_models_pairs_and_settings(tmp_path):
     new = [Dialogue("d", [Unit("a", "a pint", "order")])]
     adapted = train_model(new, [], Recipe(method="ngram", ngram=options("--adapt", tmp_path)))
     assert adapted.labels.acts == ("bye", "greet", "order")
-    assert adapted.parts.weights.ngram.settings.bigrams
+    assert adapted.extractor.weights.settings.bigrams
     with pytest.raises(InputError, match="keeps the n-gram options"):
         options("--adapt", tmp_path, "--em")

@@ -1,18 +1,16 @@
 """What the engine relies on, whichever method a model uses."""
 
 import unicodedata
+from functools import partial
 from random import Random
 
 import numpy as np
 import pytest
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
+from dialog_module.extraction.methods import DEFAULT, METHODS
 from dialog_module.extraction.network.model import Network, NetworkWeights
 from dialog_module.extraction.network.training import NetworkTraining
-from dialog_module.extraction.ngram.model import Ngram
-from dialog_module.extraction.ngram.options import NgramOptions
-from dialog_module.extraction.ngram.training import train_ngram
-from dialog_module.extraction.ngram.weights import NgramWeights
 from dialog_module.model import codec
 from dialog_module.units.labels import Labels
 from dialog_module.units.unit import Observation
@@ -20,18 +18,14 @@ from dialog_module.units.wording import Wording
 from dialog_module.units.words import words
 
 
-def trained_network(train, dev, labels):
+def trained(method, train, labels):
+    if method in METHODS:
+        return METHODS[method].load(METHODS[method].train(train, [], labels), labels)
     training = NetworkTraining(train, labels, Wording(train))
-    return training.network(training.train(dev))
+    return training.network(training.train([]))
 
 
-METHODS = {
-    "network": (NetworkWeights, trained_network),
-    "ngram": (NgramWeights, lambda train, dev, labels: Ngram(train_ngram(train, dev, labels, NgramOptions()), labels)),
-}
-
-
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=[DEFAULT, *METHODS])
 def method(request):
     return request.param
 
@@ -43,12 +37,12 @@ def labels(booking_corpus):
 
 @pytest.fixture(scope="module")
 def weights(method, booking_corpus, network_weights):
-    return network_weights if method == "network" else train_ngram(*booking_corpus, NgramOptions())
+    return METHODS[method].train(*booking_corpus) if method in METHODS else network_weights
 
 
 @pytest.fixture(scope="module")
 def runtime(method, vocabulary):
-    return (lambda weights, labels: Network(weights, labels, vocabulary)) if method == "network" else Ngram
+    return METHODS[method].load if method in METHODS else partial(Network, vocabulary=vocabulary)
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +141,7 @@ def test_nonsense_is_uncertain_and_leaves_the_state(extractor, text):
 
 
 def test_stored_weights_read_alike(method, runtime, weights, labels, extractor):
-    kind, _ = METHODS[method]
+    kind = METHODS[method].weights if method in METHODS else NetworkWeights
     loaded = runtime(codec.decode(codec.encode(weights), kind), labels)
     assert np.array_equal(read(loaded, *assorted(20)).pairs, read(extractor, *assorted(20)).pairs)
 
@@ -165,7 +159,7 @@ def test_a_few_phrases_in_any_script_are_enough(method):
     }
     train = [Dialogue(text, [Unit("", text, act)]) for act, texts in phrases.items() for text in texts]
     labels = Labels.of(train)
-    extractor = METHODS[method][1](train, [], labels)
+    extractor = trained(method, train, labels)
     said = ["部屋はいくら", unicodedata.normalize("NFD", "GRÜSSE!"), "कीमत", "おはよう", "Was kostet es?", "नमस्ते"]
     state, acts = extractor.start, []
     for text in said:

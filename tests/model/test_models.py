@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from dialog_module import Dialogue, InputError, Listener, Recipe, Unit, load_model, save_model, train_model
+from dialog_module.model.model import Model
 from dialog_module.model.store import MAGIC, find_model, shipped_names
 from dialog_module.model.training import TextFile
 
@@ -28,10 +29,11 @@ def test_a_shipped_model_has_a_card_and_is_under_eight_megabytes(name):
 
 
 def test_a_saved_model_loads_with_the_same_hash_and_an_edited_flow_changes_it(scheduling, tmp_path):
-    save_model(scheduling.parts, tmp_path)
-    assert load_model(tmp_path).hash == scheduling.hash
+    model = Model(scheduling.parts)
+    save_model(model.parts, tmp_path)
+    assert load_model(tmp_path).hash == model.hash
     (tmp_path / "flow.toml").write_text(FLOW + "# mine\n")
-    assert load_model(tmp_path).hash != scheduling.hash
+    assert load_model(tmp_path).hash != model.hash
 
 
 def test_a_model_that_cannot_be_saved_leaves_its_folder_as_it_was(travel, folder):

@@ -35,8 +35,8 @@ class Sentences(Struct, gc=False):
     """`rows` has the longest known phrase at each token, and `negated` is 1 near a negator, or None without any.
 
     For each sentence: where it `starts`, the `damping` of its sum, the places of its first two tokens and END
-    (`edges`), and one-hot `marks` of its length and speaker. `firsts` (each unit's first sentence) and `shares` are
-    None if every unit is a single sentence.
+    (`edges`), and one-hot `marks` of its length and speaker. `firsts` are each unit's first sentence, and `shares` is
+    None if that is its only one.
     """
 
     tokens: Tokens
@@ -73,7 +73,7 @@ def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
     return Sentences(tokens, rows, negated, table[::5], damping, table.reshape(-1, 5)[:, :3], marks, firsts, shares)
 
 
-def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[list[str]], Ints, Floats]:
+def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[list[str]], Ints, Floats | None]:
     owners: list[Observation] = []
     said, firsts, shares = [], [], []
     for unit in units:
@@ -83,7 +83,7 @@ def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[l
         owners += [unit] * len(best)
         shares += [share / total for _, share in best]
         said += [_apart(words) if unit.spotted else words for words, _ in best]
-    return owners, said, np.array(firsts), np.array(shares, np.float32)[:, None]
+    return owners, said, np.array(firsts), np.array(shares, np.float32)[:, None] if len(said) > len(units) else None
 
 
 def _apart(hits: list[str]) -> list[str]:

@@ -158,7 +158,7 @@ class Learner:
     def _word_inputs(self, sentences: Sentences, regularisation: Regularisation) -> tuple[Any, Pretrained]:
         """A dropped word takes the phrases that hold it along. A negator stays, or the sense would turn."""
         ids, rng = sentences.tokens.ids, self._rng
-        rows = np.column_stack([ids, self._vocabulary.phrases(ids, False), sentences.rows])
+        rows = np.column_stack([ids, self._vocabulary.shorter[sentences.rows], sentences.rows])
         weights, chance = dropout(rng, regularisation.drop_phrase, *rows.shape), rng.random(len(ids))
         negators = self._vocabulary.negated(ids)
         weights[negators, 0] = chance[negators] = chance[rows[:, 0] < len(RESERVED)] = 1

@@ -19,7 +19,7 @@ from dialog_module.units.unit import Observation
 
 def dense_features(sentences: Sentences, units: Sequence[Observation], encoder: Encoder | None) -> Floats:
     marks = NUMPY.quantise(sentences.by_unit(NUMPY, sentences.marks))
-    return np.hstack([marks, [encoder.sentence(unit.text) for unit in units]]) if encoder else marks
+    return np.hstack([marks, encoder.sentences([unit.text for unit in units])]) if encoder else marks
 
 
 class Linear:

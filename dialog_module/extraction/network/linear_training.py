@@ -35,7 +35,7 @@ class LinearProblem:
         vocabulary, sentences = features.vocabulary, lay_out(features.vocabulary, units)
         self._pairs, self._of_pairs, size = pairs, of_pairs, vocabulary.size(phrases=True)
         ids = sentences.tokens.ids
-        found = zip(ids, vocabulary.phrases(ids, False), sentences.rows.tolist(), strict=True)
+        found = zip(ids, vocabulary.shorter[sentences.rows].tolist(), sentences.rows.tolist(), strict=True)
         at_tokens = sparse_rows([set(rows) - {PAD} for rows in found], size)
         counts = _sums(sentences.starts, len(ids)) @ at_tokens
         self._spelling = sparse.vstack(

@@ -27,7 +27,7 @@ from dialog_module.units.labels import Labels
 from dialog_module.units.wording import Wording
 
 USUAL_ROUNDS, MAX_ROUNDS, PATIENCE = 12, 36, 3
-PLENTY = 1_300_000  # units learned from, after which no more than the usual rounds are spent
+PLENTY = 1_000_000  # units learned from, after which no more than the usual rounds are spent
 FEW_UNITS = 400  # fewer held-out units choose the round by chance
 MAX_HELD_OUT = 20_000
 MAX_LINEAR_UNITS = 12_000  # past this the wide path adds only time, unless an encoder feeds it

@@ -41,7 +41,7 @@ class Ngram:
             raise ValueError("a setting of the n-gram model is out of range")
         if not (weights.vocabulary and weights.roles):
             raise ValueError("the n-gram model has no words or no roles")
-        self._labels, self._weights = labels, weights
+        self._labels, self.weights = labels, weights
         self._preprocess = Preprocessor(settings.lexicon)
         self._ids = {word: index for index, word in enumerate(weights.vocabulary)}
         self._roles = np.array([*map(weights.roles.index, labels.roles), 0])
@@ -59,7 +59,7 @@ class Ngram:
             if unit.act is not None or unit.concept is not None:
                 scores[row, pairs_allowed(self._labels, unit.act, unit.concept) == 0] = -np.inf
                 uncertain[row] = False
-        odds = np.exp((scores - scores.max(1, keepdims=True)) * self._weights.inverse_temperature)
+        odds = np.exp((scores - scores.max(1, keepdims=True)) * self.weights.inverse_temperature)
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
         best = pairs.argmax(1).tolist()
         after = [old if unsure else pair.to_bytes(4) for old, unsure, pair in zip(states, uncertain, best, strict=True)]
@@ -96,7 +96,7 @@ class Ngram:
             unknown += weight * ids.count(-1)
             known += weight * (len(ids) - ids.count(-1))
             # A spotter's hits are not neighbours, so none depends on another.
-            for gram in ((-1, word) for word in ids) if unit.spotted else grams(ids, self._weights.settings.bigrams):
+            for gram in ((-1, word) for word in ids) if unit.spotted else grams(ids, self.weights.settings.bigrams):
                 if gram[1] >= 0:
                     bag[gram] = bag.get(gram, 0) + weight
         return bag, not known or unknown > known
