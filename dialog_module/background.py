@@ -14,7 +14,7 @@ from dialog_module.progress import log
 T = TypeVar("T")
 SWITCH_SECONDS = 0.0001
 TIMEOUT = 300  # seconds
-NICENESS = 5
+NICENESS = 10
 
 
 async def in_thread(work: Callable[[], T]) -> T:

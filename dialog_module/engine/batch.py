@@ -69,7 +69,7 @@ class Batch:
             session.recent, session.contexts = [unit], [job.before]
             return
         session.recent.append(unit)
-        session.contexts.append(job.before)
+        session.contexts.append(job.before if unit.first or unit.source.last else None)
         if len(session.recent) > REACH and session.recent[-REACH].first:
             del session.recent[:-REACH], session.contexts[:-REACH]
 
@@ -88,7 +88,9 @@ class Batch:
 
     def undo(self, session: Session, place: int) -> list[SpokenUnit]:
         """Go back to before `session.recent[place]`, and return the units undone."""
-        undone, session.context = session.recent[place:], session.contexts[place]
+        undone, context = session.recent[place:], session.contexts[place]
+        assert context, "only a whole message or a last unit is undone"
+        session.context = context
         del session.recent[place:], session.contexts[place:]
         model = self.models[session.model_hash]
         self.then(partial(self.answers.retraction, model=model, context=session.context), session)

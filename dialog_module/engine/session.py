@@ -67,9 +67,10 @@ class Utterance(Struct, gc=False, array_like=True):
 
 
 class Session(Struct, gc=False, array_like=True):
-    """`recent` holds the units that can still be undone, and `contexts` the context before each of them.
+    """`recent` holds the units that can still be undone, and `contexts` the context before each that may be gone back to.
 
     That is only the last one, for a correction, until a message with an id or times makes the session `revisable`.
+    Then it is each message's first unit and its last.
     """
 
     id: str
@@ -87,7 +88,7 @@ class Session(Struct, gc=False, array_like=True):
     latest_start: float | None = None
     units: list[UnitRecord] = field(default_factory=list)
     recent: list[SpokenUnit] = field(default_factory=list)
-    contexts: list[Context] = field(default_factory=list)
+    contexts: list[Context | None] = field(default_factory=list)
     finals: tuple[Waiting, ...] = ()
     partials: tuple[Waiting, ...] = ()
     seen_ids: dict[str | int, int] = field(default_factory=dict)

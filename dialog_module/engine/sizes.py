@@ -12,7 +12,7 @@ from dialog_module.errors import ProtocolError
 from dialog_module.protocol.messages import Message, Speech
 from dialog_module.protocol.wire import encode
 
-SESSION_BYTES, UNIT_BYTES, CONTEXT_BYTES, PART_BYTES = 4000, 350, 3000, 100
+SESSION_BYTES, UNIT_BYTES, RECENT_BYTES, PART_BYTES = 4000, 350, 1000, 100
 PLAIN_CHARACTERS = 300
 LARGE_BYTES = 8000
 LARGE_SHARE = 16  # large messages get one part in this many
@@ -45,8 +45,8 @@ def _held(session: Session) -> int:
     speeches = [waiting.speech for waiting in session.finals + session.partials]
     speeches += [unit.speech for unit in session.recent if unit.first]
     speeches += [chunk for utterance in session.utterances.values() for chunk in utterance.chunks]
-    contexts = max(0, len(session.contexts) - 2 * REACH)
-    return sum(size_of(speech) for speech in speeches if not is_plain(speech)) + contexts * CONTEXT_BYTES
+    units = max(0, len(session.recent) - 2 * REACH)
+    return sum(size_of(speech) for speech in speeches if not is_plain(speech)) + units * RECENT_BYTES
 
 
 class Sizes:

@@ -289,7 +289,7 @@ def _without(units: list[SpokenUnit], stale: list[tuple[int, SpokenUnit]]) -> It
 def _follows_later_audio(session: Session, place: int, start: float) -> bool:
     """What lies out of reach is taken to be later."""
     starts = [u.speech.start for u in session.recent[:place] if u.speech.start is not None and u.clock == session.clock]
-    return max(starts) > start if starts else place == 0 < session.contexts[0].unit
+    return max(starts) > start if starts else place == 0 and session.context.unit > len(session.recent)
 
 
 def _restart_clock(session: Session, start: float | None) -> None:

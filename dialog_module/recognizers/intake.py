@@ -25,8 +25,8 @@ class Intake:
             return [refusal(body, f"the message has {len(body)} bytes; the limit is {limits.MESSAGE_BYTES}")]
         try:
             speech = decode_speech(body)
-            plain = speech.id is None and b"is_final" not in body
-            if speech.text is not None and speech.speaker and (plain or _only_our_fields(body)):
+            plain = speech.text is not None and speech.id is None and b"is_final" not in body
+            if speech.speaker and (plain or ((speech.text is not None or speech.words) and _only_our_fields(body))):
                 return (speech,)
         except UNREADABLE:
             pass  # not plain speech of our own: the translator reads the rest, and names the cause
