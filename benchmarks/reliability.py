@@ -187,9 +187,8 @@ def largest(corpora: Path) -> str:
                 flood.send(
                     encode(Close(session) if rng.random() < 0.05 else replace(rng.choice(kinds), session=session))
                 )
-                if (sent := sent + 1) % 200 == 0:
+                if (sent := sent + 1) % 2000 == 0:  # no more often, since reading its memory holds the node up
                     peak = max(peak, node.all_megabytes)
-                if sent % 2000 == 0:
                     asyncio.run(ask(control_endpoint(node.input), control.AskState("long"), control.State, timeout=120))
         counters = asyncio.run(ask(control_endpoint(node.input), control.AskStatus(), control.Status)).counters
         longest = max(path.stat().st_size for path in Path(folder).glob("*.log")) / 1e6

@@ -67,6 +67,8 @@ def _be_child(work: Callable[[], bytes], parent: socket.socket, keep: Collection
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(TIMEOUT)
         os.nice(NICENESS)
+        if sys.platform == "linux":  # a core without children: even a nice one keeps its core until the next tick
+            os.sched_setaffinity(0, sorted(cores := os.sched_getaffinity(0))[1:] or cores)
         parent.sendall(work())
         os._exit(0)
     finally:
