@@ -67,7 +67,7 @@ class Answers:
         after.position, flow = model.flow.advance(before.position, act, role, job.observation.same_speaker, uncertain)
         doubts: tuple[Doubt, ...] = ()
         if uncertain:
-            after.memory, after.history = before.memory, before.history
+            after.memory, after.history = model.tracker.unsettle(before.memory, arguments, session.date), before.history
         else:
             after.memory, arguments, doubts = model.tracker.update(
                 before.memory, speaker, act, concept, arguments, session.date, cues

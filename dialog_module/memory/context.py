@@ -1,10 +1,11 @@
 """Reads a unit's values in the context of those said before, and notes them as context for later ones."""
 
+from datetime import date
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, contains, refines
+from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, compatible, contains, refines
 from dialog_module.arguments.normal.times import PLACES, USUAL_HOURS
 from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, read
 from dialog_module.memory import names
@@ -56,6 +57,16 @@ class ValueReader:
         if heard.cues.remark == "passing" and heard.moves == _STATES and heard.said:
             _doubt_remark(memory, heard)
         return tuple(filled)
+
+    def contradicts(self, argument: Argument, held: Values, today: date | None) -> bool:
+        """Whether this is another day, time or amount than those held. "Today" turns up in all kinds of talk."""
+        kind = self._kind_of(argument.name)
+        if kind == "text" or len(argument.value) > VALUE_CHARACTERS:
+            return False
+        meaning = read(kind, argument.value, today, self._setting)
+        if meaning is None or meaning.key == str(today):
+            return False
+        return any(compatible(meaning, one) for one in held) == argument.negated
 
     def _settle_half_of_day(self, memory: Memory, heard: Contribution) -> None:
         """ "At eight", and later "in the evening", is eight in the evening."""

@@ -35,17 +35,21 @@ class Ledger:
         """`memory` is the one after the unit."""
         moves = heard.moves
         turns_down = bool(heard.ruled_out) or not moves.isdisjoint(("reject", "exclude", "fail", "cancel"))
-        standing = self._mark(memory.table, "proposed") | self._mark(memory.agreed, "accepted")
-        gone = self._standing - standing
-        for identity in gone:
-            self._values[identity] = replace(self._values[identity], status="rejected" if turns_down else "superseded")
+        listed = {identity[:2] for identity in self._standing}
+        self.note(memory, turns_down)
         if turns_down:
             said = heard.ruled_out or ({} if "reason" in moves or moves & PUTS_FORWARD else heard.said)
-            listed = {identity[:2] for identity in gone | standing}
+            listed |= {identity[:2] for identity in self._standing}
             unoffered = {name: tuple(m for m in values if (name, m.key) not in listed) for name, values in said.items()}
             self._mark(unoffered, "rejected")
-        self._standing = standing
         self._follow_questions(number, unit, moves)
+
+    def note(self, memory: Memory, turns_down: bool) -> None:
+        """What stands now, and what has gone."""
+        standing = self._mark(memory.table, "proposed") | self._mark(memory.agreed, "accepted")
+        for identity in self._standing - standing:
+            self._values[identity] = replace(self._values[identity], status="rejected" if turns_down else "superseded")
+        self._standing = standing
 
     def _mark(self, offer: Offer, status: Status) -> set[Identity]:
         marked = set()

@@ -61,6 +61,12 @@ class Tracker:
             return memory, arguments, ()
         return self._update(memory, Contribution(moves, speaker, cues, self._topic_of(concept), today), arguments)
 
+    def unsettle(self, memory: Memory, arguments: tuple[Argument, ...], today: date | None) -> Memory:
+        """After an uncertain unit. It may have corrected an open value, so a yes no longer agrees to that one."""
+        table = memory.table
+        doubted = {a.name for a in arguments if a.name in table and self._reader.contradicts(a, table[a.name], today)}
+        return replace(memory, table={n: v for n, v in table.items() if n not in doubted}) if doubted else memory
+
     def agreed(self, memory: Memory) -> dict[str, str]:
         return _shown(memory.agreed)
 
@@ -77,7 +83,10 @@ class Tracker:
         """Every value with what became of it, and the open questions."""
         memory, ledger = self.start, Ledger()
         for number, unit in enumerate(units):
-            if not unit.uncertain:
+            if unit.uncertain:
+                memory = self.unsettle(memory, unit.arguments, today)
+                ledger.note(memory, turns_down=False)
+            else:
                 moves, topic = self._moves_of(unit.act), self._topic_of(unit.concept)
                 heard = Contribution(moves, unit.speaker, unit.cues, topic, today, number)
                 if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, heard.moves, unit.speaker):

@@ -231,6 +231,15 @@ def test_the_ledger_skips_uncertain_units():
 
 
 @pytest.mark.parametrize(
+    ("named", "status"), [("Tuesday", "superseded"), ("monday", "accepted"), ("today", "accepted")]
+)
+def test_a_yes_does_not_agree_to_a_day_that_an_uncertain_unit_may_have_corrected(named, status):
+    offer, doubt, answer = units(f"a suggest, date=Monday / a suggest, date={named} / b accept")
+    values, _ = TRACKER.ledger([offer, msgspec.structs.replace(doubt, uncertain=True), answer], TODAY)
+    assert [(value.value, value.status) for value in values] == [("Monday", status)]
+
+
+@pytest.mark.parametrize(
     ("script", "open_units"),
     [
         ("a request / a suggest / b backchannel", [0]),
