@@ -35,7 +35,7 @@ def _samples(dialogues: Sequence[list[Example]]) -> list[tuple[Example, dict[str
     for dialogue in dialogues:
         before: list[str] = []
         for example in dialogue:
-            forms = [example.unit] + [Observation(example.text, words(example.text))] * bool(example.unit.alternatives)
+            forms = [example.unit] + [Observation(example.text, words(example.text))] * bool(example.unit.hypotheses)
             cues = dict.fromkeys([*before, values.role_feature(example.unit.role)], 1.0)
             samples += [(example, values.heard_features(form) | cues) for form in forms if example.annotated]
             before = values.remembered_features(example.unit)

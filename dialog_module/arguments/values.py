@@ -46,10 +46,10 @@ def _grams(heard: list[str]) -> Iterable[str]:
 
 def heard_features(unit: Observation) -> dict[str, float]:
     """Each word and word pair, with the weight of the hypotheses that hold it."""
-    if not unit.alternatives:
+    if not unit.hypotheses:
         return dict.fromkeys(_grams(unit.words), 1.0)
     weights: dict[str, float] = {}
-    for heard, p in unit.alternatives:
+    for heard, p in unit.hypotheses:
         for feature in dict.fromkeys(_grams(heard)):
             weights[feature] = weights.get(feature, 0.0) + p
     return weights

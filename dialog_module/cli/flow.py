@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         definition = parse_flow(read_text(Path(name)), name, labels)
         acts = labels.acts if labels else tuple(definition.examples)
         if labels is None and definition.examples:
-            named = {act for _, act in definition.mentions()}
+            named = {act for _, act in definition.referenced_acts()}
             _warn(name, "without a corpus, these acts need examples", sorted(named.difference(acts)))
     _warn(name, "these acts have no place of their own in the flow", unplaced(definition, acts))
     if args.format:

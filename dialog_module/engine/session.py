@@ -67,10 +67,10 @@ class Utterance(Struct, gc=False, array_like=True):
 
 
 class Session(Struct, gc=False, array_like=True):
-    """`recent` holds the units that can still be undone, and `contexts` the context before each that may be gone back to.
+    """`recent` holds the units that can still be undone, and `contexts` the context before each of them.
 
     That is only the last one, for a correction, until a message with an id or times makes the session `revisable`.
-    Then it is each message's first unit and its last.
+    A message is undone whole, so the units in its middle keep no context.
     """
 
     id: str

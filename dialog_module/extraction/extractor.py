@@ -16,14 +16,14 @@ from dialog_module.units.unit import Observation
 
 
 class Extraction(Struct, gc=False):
-    """One row for each unit: `pairs` over `Labels.pairs`, and `next_acts` over `Labels.acts` if the method sees them.
+    """One row for each unit: `pair_probs` over `Labels.pairs`, and any `next_act_probs` over `Labels.acts`.
 
     `turn_ends` is the probability that another speaker comes next; for a partial, that they come after this very word.
     """
 
-    pairs: Floats
+    pair_probs: Floats
     uncertain: list[bool]
-    next_acts: Floats | None
+    next_act_probs: Floats | None
     states: list[bytes]
     turn_ends: list[float] | None = None
 
@@ -58,7 +58,7 @@ def side_by_side(extractor: Extractor, dialogues: Sequence[Sequence[Observation]
         states, place = dict(zip(states, found.states, strict=True)), place + 1
 
 
-def pairs_allowed(labels: Labels, act: str | None, concept: str | None) -> Floats:
+def pair_mask(labels: Labels, act: str | None, concept: str | None) -> Floats:
     """1 for each pair that agrees with what the sender gave as known; all ones if none does."""
     fits = [act in (None, own_act) and concept in (None, own_concept) for own_act, own_concept in labels.pairs]
     return np.array(fits, np.float32) if any(fits) else np.ones(len(fits), np.float32)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from dialog_module.flow.definition import AlertRule, FlowDefinition, among
+from dialog_module.flow.definition import AlertRule, FlowDefinition, matches_act
 from dialog_module.protocol.events import Verdict
 from dialog_module.units.unit import UnitRecord
 
@@ -28,9 +28,9 @@ Update = Callable[[AlertRule, int, UnitFacts], tuple[int, bool]]
 
 
 class Kind(NamedTuple):
-    """`settings` are the fields of `AlertRule` that a flow file may set, and `message` is the default one."""
+    """`keys` are the fields of `AlertRule` that a flow file may set, and `message` is the default one."""
 
-    settings: tuple[str, ...]
+    keys: tuple[str, ...]
     message: str
     update: Update | None
 
@@ -46,9 +46,9 @@ def counting(test: Callable[[AlertRule, UnitFacts], bool]) -> Update:
 
 
 def _skipped(rule: AlertRule, memo: int, unit: UnitFacts) -> tuple[int, bool]:
-    if memo == _SETTLED or among(unit.act, rule.acts):
+    if memo == _SETTLED or matches_act(unit.act, rule.acts):
         return _SETTLED, False
-    return (_SETTLED, True) if among(unit.act, rule.before) else (0, False)
+    return (_SETTLED, True) if matches_act(unit.act, rule.before) else (0, False)
 
 
 KINDS = {
@@ -60,7 +60,7 @@ KINDS = {
     "loop": Kind(
         ("acts", "count", "within"),
         "The dialogue is going in circles.",
-        counting(lambda rule, unit: among(unit.act, rule.acts)),
+        counting(lambda rule, unit: matches_act(unit.act, rule.acts)),
     ),
     "skipped": Kind(("acts", "before"), "A required step was skipped.", _skipped),
     "silence": Kind(("seconds",), "Nobody has spoken for a while.", None),

@@ -103,5 +103,5 @@ def _check_labels(definition: FlowDefinition, labels: Labels) -> None:
             require(place, "speaker", transition.role, labels.roles)
     for role in definition.bystanders:
         require(["bystanders"], "speaker", role, labels.roles)
-    for keys, act in definition.mentions():
+    for keys, act in definition.referenced_acts():
         require(keys, "act", act, acts)

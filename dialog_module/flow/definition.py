@@ -14,10 +14,10 @@ MAX_WINDOW = 60  # an alert keeps one bit for each unit of its window, in one ms
 MAX_CLARIFICATION_DEPTH = 4
 
 
-def among(act: str, acts: Collection[str]) -> bool:
+def matches_act(act: str, acts: Collection[str]) -> bool:
     """Whether the act, or a part of it, is one of these.
 
-    >>> among("inform+negate", ["negate"]), among("negate", ["inform+negate"])
+    >>> matches_act("inform+negate", ["negate"]), matches_act("negate", ["inform+negate"])
     (True, False)
     """
     return act in acts or any(part in acts for part in parts(act))
@@ -106,7 +106,7 @@ class FlowDefinition(Struct, frozen=True, dict=True):
             return (*pending, opens)[:MAX_CLARIFICATION_DEPTH]
         return None
 
-    def mentions(self) -> Iterator[tuple[tuple[str, ...], str]]:
+    def referenced_acts(self) -> Iterator[tuple[tuple[str, ...], str]]:
         """Each act that the flow names, with the keys under which the file has it."""
         for transition in self.transitions:
             yield ("states", transition.source), transition.act
@@ -122,8 +122,8 @@ def _part_in(exchanges: dict[str, Exchange]) -> Callable[[str], ExchangePart]:
     @lru_cache(maxsize=1024)
     def part(act: str) -> ExchangePart:
         opened = [name for name, exchange in exchanges.items() if act in exchange.open]
-        opened += [name for name, exchange in exchanges.items() if among(act, exchange.open)]
-        answered = frozenset(name for name, exchange in exchanges.items() if among(act, exchange.reply))
+        opened += [name for name, exchange in exchanges.items() if matches_act(act, exchange.open)]
+        answered = frozenset(name for name, exchange in exchanges.items() if matches_act(act, exchange.reply))
         return next(iter(opened), None), answered
 
     return part

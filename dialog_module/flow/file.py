@@ -104,14 +104,14 @@ def _rule(name: str, value: object) -> AlertRule:
     when = _text(table["when"], *place, "when")
     require((*place, "when"), "kind of alert", when, KINDS)
     for setting in table:
-        require(place, "key", setting, ("when", "message", *KINDS[when].settings))
+        require(place, "key", setting, ("when", "message", *KINDS[when].keys))
     acts = {setting: _texts(table.get(setting, []), *place, setting) for setting in ("acts", "before")}
     try:
         rule = msgspec.convert({"name": name, "message": KINDS[when].message, **table, **acts}, AlertRule)
     except msgspec.ValidationError as error:
         cause, _, setting = str(error).partition(" - at `$.")
         raise mistake((*place, setting.rstrip("`")), cause) from None
-    if "acts" in KINDS[when].settings and not rule.acts:
+    if "acts" in KINDS[when].keys and not rule.acts:
         raise mistake(place, "needs at least one act in `acts`")
     if rule.count > rule.within:
         raise mistake(place, f"can never fire: `count` is {rule.count}, but `within` only {rule.within}")
@@ -131,7 +131,7 @@ def format_flow(definition: FlowDefinition) -> str:
     blocks.append(_block(definition.phases, "phases"))
     blocks += (_block(asdict(value), "exchanges", name) for name, value in definition.exchanges.items())
     for rule in definition.alerts:
-        settings = {name: getattr(rule, name) for name in ("when", *KINDS[rule.when].settings, "message")}
+        settings = {name: getattr(rule, name) for name in ("when", *KINDS[rule.when].keys, "message")}
         blocks.append(_block(settings, "alerts", rule.name))
     blocks += (_block(definition.examples, "examples"), _block(definition.words, "words"))
     blocks.append(_block(definition.descriptions, "acts"))

@@ -83,19 +83,19 @@ def _analyse_wave(model: Model, units: list[Observation], states: list[States], 
 def _run_networks(model: Model, units: list[Observation], states: list[States], alternatives: int) -> list[Analysis]:
     labels, (extractor_states, tagger_states) = model.labels, zip(*states, strict=True)
     found = model.extractor.extract(extractor_states, units)
-    each = top(found.pairs, alternatives, labels.pairs, Reading)
-    next_acts = [b""] * len(units) if found.next_acts is None else unstack(found.next_acts)
+    each = top(found.pair_probs, alternatives, labels.pairs, Reading)
+    next_acts = [b""] * len(units) if found.next_act_probs is None else unstack(found.next_act_probs)
     analyses = list(map(Analysis, each, found.uncertain, found.states, next_acts, found.turn_ends or repeat(None)))
     if model.certainty:
-        for row in model.certainty.doubts(found.pairs, each, units):
-            analyses[row].uncertain |= units[row].act is None and units[row].concept is None
+        for row in model.certainty.doubts(found.pair_probs, each, units):
+            analyses[row].uncertain |= units[row].given_act is None and units[row].given_concept is None
     best = []
     for row, (unit, analysis) in enumerate(zip(units, analyses, strict=True)):
-        if unit.act is not None or unit.concept is not None:
+        if unit.given_act is not None or unit.given_concept is not None:
             analysis.readings = _as_given(analysis.readings, unit)
         elif unit.parses:
             analysis.readings, parse, analysis.winner = model.hybrid.combine(
-                found.pairs[row], unit.parses, alternatives
+                found.pair_probs[row], unit.parses, alternatives
             )
             analysis.arguments = parse.arguments if parse else ()
         best.append(labels.pair_index.get((analysis.readings[0].act, analysis.readings[0].concept), -1))
@@ -106,9 +106,9 @@ def _run_networks(model: Model, units: list[Observation], states: list[States], 
 
 def _as_given(readings: list[Reading], unit: Observation) -> list[Reading]:
     """The sender's labels stand, even where the model has never seen them."""
-    fitting = [r for r in readings if unit.act in (None, r.act) and unit.concept in (None, r.concept)]
+    fitting = [r for r in readings if unit.given_act in (None, r.act) and unit.given_concept in (None, r.concept)]
     if fitting:
         return fitting
-    if unit.act is None:
-        return [Reading(readings[0].act, unit.concept or "", readings[0].p)]
-    return [Reading(unit.act, unit.concept or "", 1.0)]
+    if unit.given_act is None:
+        return [Reading(readings[0].act, unit.given_concept or "", readings[0].p)]
+    return [Reading(unit.given_act, unit.given_concept or "", 1.0)]

@@ -67,8 +67,8 @@ class HeldOut:
         histories = [self._predictor.start] * len(heard)
         expected: list[Floats | None] = [None] * len(heard)
         for index, place, _, found, row in islice(side_by_side(self._extractor, heard), MAX_UNITS):
-            yield HeldOutUnit(dialogues[index].units[place], found.pairs[row], histories[index], expected[index])
-            expected[index] = None if found.next_acts is None else found.next_acts[row]
+            yield HeldOutUnit(dialogues[index].units[place], found.pair_probs[row], histories[index], expected[index])
+            expected[index] = None if found.next_act_probs is None else found.next_act_probs[row]
             if not found.uncertain[row]:
-                act, _ = self._labels.pairs[found.pairs[row].argmax()]
+                act, _ = self._labels.pairs[found.pair_probs[row].argmax()]
                 histories[index] = self._predictor.extend(histories[index], act, heard[index][place].role)

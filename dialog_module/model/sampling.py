@@ -66,7 +66,7 @@ def sample_dialogues(model: Model, units: int, seed: int) -> list[Dialogue]:
     observed = [observe(dialogue, labels) for dialogue in dialogues]
     states = [model.tagger.start] * len(dialogues)
     for number, place, _, found, row in side_by_side(model.extractor, observed):
-        pair, unit = int(found.pairs[row].argmax()), dialogues[number].units[place]
+        pair, unit = int(found.pair_probs[row].argmax()), dialogues[number].units[place]
         [arguments], [states[number]] = model.tagger.tag([states[number]], [observed[number][place]], [pair])
         act, concept = labels.pairs[pair] if labels.pairs[pair][0] == unit.act else (None, "")
         dialogues[number].units[place] = replace(unit, act=act, concept=concept, arguments=arguments)

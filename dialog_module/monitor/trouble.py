@@ -1,6 +1,6 @@
 """Judges how much attention a session needs. An alert ends when its cause does; a closed session keeps its own."""
 
-from dialog_module.flow.definition import AlertRule, among
+from dialog_module.flow.definition import AlertRule, matches_act
 from dialog_module.monitor.records import Session, Trouble
 from dialog_module.monitor.store import SessionStore
 
@@ -32,4 +32,4 @@ def _lasts(store: SessionStore, session: Session, rule: AlertRule, unit: int) ->
     since = store.run(
         "SELECT DISTINCT act FROM units WHERE session = ? AND unit > ? AND NOT uncertain", session.id, unit
     )
-    return not any(among(act, rule.acts) for (act,) in since)
+    return not any(matches_act(act, rule.acts) for (act,) in since)

@@ -14,8 +14,8 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     """The models' input, in training and live. The engine leaves `words` empty, for `analyse` to fill in.
 
     `role` indexes the model's roles. `same_speaker` says that the previous unit was this speaker's too.
-    `alternatives` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
-    `act` and `concept` are what the sender gave as known. `spotted` words are a spotter's hits, not a sentence.
+    `hypotheses` are the recognizer's n best as words, with weights that sum to one; `words` is then the best.
+    `given_act` and `given_concept` come from the sender. `spotted` words are a spotter's hits, not a sentence.
     A `partial` unit may not be over yet. `named` counts the words that are known to lie in arguments.
     `following` is how the utterance goes on.
     """
@@ -24,9 +24,9 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     words: list[str]
     role: int = UNKNOWN_ROLE
     same_speaker: bool = False
-    alternatives: tuple[tuple[list[str], float], ...] = ()
-    act: str | None = None
-    concept: str | None = None
+    hypotheses: tuple[tuple[list[str], float], ...] = ()
+    given_act: str | None = None
+    given_concept: str | None = None
     spotted: bool = False
     parses: tuple[Parse, ...] = ()
     partial: bool = False

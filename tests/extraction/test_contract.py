@@ -59,7 +59,7 @@ def read(extractor, *units):
 
 
 def best(extractor, labels, unit):
-    return labels.pairs[read(extractor, unit).pairs.argmax()]
+    return labels.pairs[read(extractor, unit).pair_probs.argmax()]
 
 
 def assorted(count):
@@ -69,7 +69,7 @@ def assorted(count):
     for _ in range(count):
         text = " ".join(random.choices(stock, k=random.randrange(12)))
         other = ((words(text), 0.7), (random.choices(stock, k=3), 0.3))
-        extra = random.choice([{}, {}, {}, {"alternatives": other}, {"spotted": True}, {"act": "request"}])
+        extra = random.choice([{}, {}, {}, {"hypotheses": other}, {"spotted": True}, {"given_act": "request"}])
         units.append(heard(text, role=random.randrange(-1, 2), same_speaker=random.random() < 0.5, **extra))
     return units
 
@@ -81,8 +81,8 @@ def test_a_new_wording_is_read_whether_or_not_the_role_is_known(extractor, label
 
 def test_every_row_is_a_distribution(extractor, labels):
     readings = read(extractor, *assorted(50), heard(""), heard("hotel " * 3000), heard("x" * 20_000))
-    assert readings.pairs.shape == (53, len(labels.pairs))
-    for rows in (readings.pairs, readings.next_acts):
+    assert readings.pair_probs.shape == (53, len(labels.pairs))
+    for rows in (readings.pair_probs, readings.next_act_probs):
         if rows is not None:
             assert rows.min() >= 0
             assert rows.sum(1) == pytest.approx(1, abs=1e-5)
@@ -96,9 +96,11 @@ def test_a_row_is_the_same_to_the_bit_in_any_batch(extractor):
         for at in range(0, len(units), size):
             some = slice(at, at + size)
             apart = extractor.extract(states[some], units[some])
-            assert np.array_equal(apart.pairs, together.pairs[some])
+            assert np.array_equal(apart.pair_probs, together.pair_probs[some])
             assert (apart.states, apart.uncertain) == (together.states[some], together.uncertain[some])
-            assert together.next_acts is None or np.array_equal(apart.next_acts, together.next_acts[some])
+            assert together.next_act_probs is None or np.array_equal(
+                apart.next_act_probs, together.next_act_probs[some]
+            )
 
 
 def test_a_state_is_a_few_bytes(extractor):
@@ -106,23 +108,26 @@ def test_a_state_is_a_few_bytes(extractor):
 
 
 def test_a_given_act_leaves_only_its_pairs_and_no_doubt(extractor, labels):
-    readings = read(extractor, heard("qwfp zxcv arst", act="request"))
-    assert [act for (act, _), p in zip(labels.pairs, readings.pairs[0], strict=True) if p] == ["request", "request"]
+    readings = read(extractor, heard("qwfp zxcv arst", given_act="request"))
+    assert [act for (act, _), p in zip(labels.pairs, readings.pair_probs[0], strict=True) if p] == [
+        "request",
+        "request",
+    ]
     assert readings.uncertain == [False]
 
 
 def test_a_given_concept_overrules_the_words(extractor, labels):
-    assert best(extractor, labels, heard("I'd like a hotel in Rome", concept="flight")) == ("request", "flight")
+    assert best(extractor, labels, heard("I'd like a hotel in Rome", given_concept="flight")) == ("request", "flight")
 
 
 def test_an_act_that_the_model_lacks_leaves_the_words_to_decide(extractor, labels):
-    assert best(extractor, labels, heard("I'd like a hotel in Rome", act="sing")) == ("request", "hotel")
+    assert best(extractor, labels, heard("I'd like a hotel in Rome", given_act="sing")) == ("request", "hotel")
 
 
 def test_the_n_best_can_outvote_the_first(extractor, labels):
     texts = {"I'd like a hotel in Rome": 0.3, "I'd like a flight in Rome": 0.25, "I'd like a flight in Lima": 0.25}
     texts["like a flight in Rome"] = 0.2
-    unit = heard("I'd like a hotel in Rome", alternatives=tuple((words(text), p) for text, p in texts.items()))
+    unit = heard("I'd like a hotel in Rome", hypotheses=tuple((words(text), p) for text, p in texts.items()))
     assert best(extractor, labels, unit) == ("request", "flight")
 
 
@@ -143,7 +148,7 @@ def test_nonsense_is_uncertain_and_leaves_the_state(extractor, text):
 def test_stored_weights_read_alike(method, runtime, weights, labels, extractor):
     kind = METHODS[method].weights if method in METHODS else NetworkWeights
     loaded = runtime(codec.decode(codec.encode(weights), kind), labels)
-    assert np.array_equal(read(loaded, *assorted(20)).pairs, read(extractor, *assorted(20)).pairs)
+    assert np.array_equal(read(loaded, *assorted(20)).pair_probs, read(extractor, *assorted(20)).pair_probs)
 
 
 def test_weights_for_other_labels_are_refused(runtime, weights, labels):
@@ -165,5 +170,5 @@ def test_a_few_phrases_in_any_script_are_enough(method):
     for text in said:
         readings = extractor.extract([state], [heard(text)])
         [state] = readings.states
-        acts.append(labels.pairs[readings.pairs.argmax()][0])
+        acts.append(labels.pairs[readings.pair_probs.argmax()][0])
     assert acts == ["price", "greet", "price", "greet", "price", "greet"]

@@ -46,20 +46,22 @@ def listen(network_weights, labels, vocabulary):
 
 @pytest.mark.parametrize(("question", "answer"), [(OFFER, "accept"), (VERIFY, "affirm")])
 def test_the_question_decides_what_is_predicted_and_what_yes_means(listen, labels, question, answer):
-    assert labels.acts[listen(WISH, question).next_acts.argmax()] == answer
-    assert labels.pairs[listen(WISH, question, YES).pairs.argmax()] == (answer, "")
+    assert labels.acts[listen(WISH, question).next_act_probs.argmax()] == answer
+    assert labels.pairs[listen(WISH, question, YES).pair_probs.argmax()] == (answer, "")
 
 
 def test_a_given_act_steers_the_prediction_without_any_words(listen, labels):
     accept, affirm = labels.act_index["accept"], labels.act_index["affirm"]
-    [offered], [verified] = (listen(WISH, heard("", AGENT, act=act)).next_acts for act in ("offer", "verify"))
+    [offered], [verified] = (
+        listen(WISH, heard("", AGENT, given_act=act)).next_act_probs for act in ("offer", "verify")
+    )
     assert offered[accept] / offered[affirm] > 2 * verified[accept] / verified[affirm]
 
 
 def test_nonsense_between_question_and_answer_changes_nothing(listen):
     noise = heard("blorp fnord wug", CUSTOMER)
-    assert np.array_equal(listen(WISH, OFFER, noise).next_acts, listen(WISH, OFFER).next_acts)
-    assert np.array_equal(listen(WISH, OFFER, noise, YES).pairs, listen(WISH, OFFER, YES).pairs)
+    assert np.array_equal(listen(WISH, OFFER, noise).next_act_probs, listen(WISH, OFFER).next_act_probs)
+    assert np.array_equal(listen(WISH, OFFER, noise, YES).pair_probs, listen(WISH, OFFER, YES).pair_probs)
 
 
 def test_foreign_talk_is_uncertain_though_it_has_known_words(listen):
@@ -77,22 +79,22 @@ def test_numbers_in_words_are_known_from_a_corpus_with_digits(vocabulary):
 
 @pytest.mark.parametrize("thing", ["hotel", "flight"])
 def test_an_unknown_word_is_read_by_its_spelling(listen, labels, thing):
-    assert labels.pairs[listen(heard(f"please find me {thing}s in Rome", CUSTOMER)).pairs.argmax()][1] == thing
+    assert labels.pairs[listen(heard(f"please find me {thing}s in Rome", CUSTOMER)).pair_probs.argmax()][1] == thing
 
 
 def test_a_turn_in_pieces_is_read_as_a_whole(listen, labels):
     first, rest = heard("shall I book", AGENT), heard("it for 4:30", AGENT, same_speaker=True)
-    assert labels.pairs[listen(WISH, first, rest, YES).pairs.argmax()] == ("accept", "")
+    assert labels.pairs[listen(WISH, first, rest, YES).pair_probs.argmax()] == ("accept", "")
 
 
 def test_a_word_that_the_corpus_lacks_is_read_by_its_pretrained_vector(listen, labels):
     said = [heard(f"please find me a {thing}", CUSTOMER) for thing in ("motel", "airline")]
-    assert [labels.pairs[listen(unit).pairs.argmax()][1] for unit in said] == ["hotel", "flight"]
+    assert [labels.pairs[listen(unit).pair_probs.argmax()][1] for unit in said] == ["hotel", "flight"]
 
 
 def test_clear_words_prevail_over_what_the_history_expects(listen, labels):
     found = listen(WISH, OFFER, heard("No thanks, goodbye.", CUSTOMER))
-    assert labels.pairs[found.pairs.argmax()] == ("bye", "")
+    assert labels.pairs[found.pair_probs.argmax()] == ("bye", "")
 
 
 def test_a_whole_sentence_is_far_likelier_complete_than_its_beginning(listen):

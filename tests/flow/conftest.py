@@ -26,7 +26,7 @@ def walk():
 
     def run(text, script, train=()):
         definition = parse_flow(text, "flow.toml")
-        acts = sorted({act for _, act in definition.mentions()})
+        acts = sorted({act for _, act in definition.referenced_acts()})
         labels = Labels(tuple(acts), tuple((act, "") for act in acts), definition.roles)
         predictor = Predictor(train_predictor(list(map(_dialogue, train)), [], labels, definition.deviations), labels)
         flow = Flow(definition, predictor.bigrams(), labels)

@@ -71,4 +71,4 @@ def test_a_missing_file_is_named(command):
 def test_the_manuals_examples_make_one_sound_flow():
     manual = (Path(__file__).parents[2] / "docs" / "flows.md").read_text(encoding="utf-8")
     definition = parse_flow("\n".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)), "flows.md")
-    assert {act for _, act in definition.mentions()} == set(definition.examples)
+    assert {act for _, act in definition.referenced_acts()} == set(definition.examples)

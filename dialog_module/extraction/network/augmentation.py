@@ -76,7 +76,7 @@ class Augmenter:
 
     def _transcribed(self, examples: Examples) -> Examples:
         return [
-            e.altered(text=e.transcript, words=words(e.transcript), alternatives=()) if e.unit.alternatives else e
+            e.altered(text=e.transcript, words=words(e.transcript), hypotheses=()) if e.unit.hypotheses else e
             for e in examples
         ]
 
@@ -94,7 +94,7 @@ class Augmenter:
         for example in examples:
             said = example.unit.words
             for start, stop in pairwise([0, *self._cuts(example.unit), len(said)]):
-                piece = example.altered(words=said[start:stop], alternatives=())
+                piece = example.altered(words=said[start:stop], hypotheses=())
                 if start > 0:
                     piece = piece.altered(same_speaker=True)._replace(act=UNLABELLED)
                 pieces.append(piece._replace(pair=UNLABELLED, ends_turn=0) if stop < len(said) else piece)
@@ -112,7 +112,7 @@ class Augmenter:
         def hits(said: list[str]) -> list[str]:
             return self._random.sample(said, min(len(said), self._random.randint(1, 6)))
 
-        return [e.altered(words=hits(e.unit.words), alternatives=(), spotted=True) for e in examples]
+        return [e.altered(words=hits(e.unit.words), hypotheses=(), spotted=True) for e in examples]
 
     def _nameless(self, examples: Examples) -> Examples:
         """Roles are unknown. Some senders do not even tell speakers apart, and then every unit seems to be one's."""
@@ -132,10 +132,10 @@ class Augmenter:
 
         def labelled(example: Example) -> Example:
             act, concept = self._labels.pairs[example.pair]
-            example = example.altered(act=act, concept=concept if with_concept else None)
+            example = example.altered(given_act=act, given_concept=concept if with_concept else None)
             if self._random.random() < 0.7:
                 return example
             said = self._random.choice(([], self._random.choice(examples).unit.words))
-            return example.altered(words=said, alternatives=())._replace(pair=UNLABELLED)
+            return example.altered(words=said, hypotheses=())._replace(pair=UNLABELLED)
 
         return [labelled(one) if one.pair != UNLABELLED and speaker in (None, one.speaker) else one for one in examples]

@@ -36,7 +36,9 @@ class Example(NamedTuple):
         if (cut := random.randint(1, max(count, LONG_UNIT))) > count or self.unit.spotted:
             return None
         said = self.unit.words[:cut]
-        prefix = self.altered(text=" ".join(said), words=said, alternatives=(), act=None, concept=None, partial=True)
+        prefix = self.altered(
+            text=" ".join(said), words=said, hypotheses=(), given_act=None, given_concept=None, partial=True
+        )
         return prefix if cut == count else prefix._replace(ends_turn=0)
 
 

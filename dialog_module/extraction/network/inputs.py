@@ -56,7 +56,7 @@ class Sentences(Struct, gc=False):
 
 def lay_out(vocabulary: Vocabulary, units: Sequence[Observation]) -> Sentences:
     owners, said, firsts, shares = units, [unit.words for unit in units], None, None
-    if any(unit.alternatives or unit.spotted for unit in units):
+    if any(unit.hypotheses or unit.spotted for unit in units):
         owners, said, firsts, shares = _hypotheses(units)
     tokens = vocabulary.encode([vocabulary.respell(words)[:MAX_WORDS] for words in said])
     facts: list[int] = []
@@ -78,7 +78,7 @@ def _hypotheses(units: Sequence[Observation]) -> tuple[list[Observation], list[l
     said, firsts, shares = [], [], []
     for unit in units:
         firsts.append(len(owners))
-        best = sorted(unit.alternatives, key=lambda hypothesis: -hypothesis[1])[:MAX_HYPOTHESES] or [(unit.words, 1)]
+        best = sorted(unit.hypotheses, key=lambda hypothesis: -hypothesis[1])[:MAX_HYPOTHESES] or [(unit.words, 1)]
         total = sum(share for _, share in best)
         owners += [unit] * len(best)
         shares += [share / total for _, share in best]

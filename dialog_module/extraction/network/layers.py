@@ -37,7 +37,7 @@ class LabelFactors:
 
     def given(self, units: Sequence[Observation]) -> Floats:
         """A row for each unit, with 1 for each factor that its sender gave as known."""
-        return self._marked([_factors(unit.act, unit.concept) for unit in units])
+        return self._marked([_factors(unit.given_act, unit.given_concept) for unit in units])
 
     def limits(self, for_acts: float) -> Floats:
         """History alone may settle a concept: "which day" is about whatever is being booked."""

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from dialog_module.arrays import Floats, Ints, rounded, stack, unstack
-from dialog_module.extraction.extractor import Extraction, pairs_allowed
+from dialog_module.extraction.extractor import Extraction, pair_mask
 from dialog_module.extraction.network.inputs import Sentences, lay_out
 from dialog_module.extraction.network.layers import UNLIMITED, LabelFactors, factor_scores, pool, recur
 from dialog_module.extraction.network.linear import Linear
@@ -69,20 +69,20 @@ class Network:
         self._linear = Linear(weights.linear, vocabulary, encoder) if weights.linear else None
         self._factors = LabelFactors(labels)
         self._limits = self._factors.limits(weights.history_limit)
-        self._allowed = lru_cache(1024)(lambda act, concept: pairs_allowed(labels, act, concept).tobytes())
+        self._allowed = lru_cache(1024)(lambda act, concept: pair_mask(labels, act, concept).tobytes())
         self._familiarity = _familiarity(vocabulary)
         self._predicts_turns = "partial_head" in layers
         self.start = bytes(4 * len(layers["recurrent"]))
         outputs = len(labels.pairs), len(labels.acts) + self._predicts_turns
         if (layers["pair_bias"].size, layers["next_act_bias"].size) != outputs:
             raise ValueError("the network's weights do not fit its labels")
-        self.extract([self.start], [Observation("", [], act="", partial=True)])  # layers that do not fit fail here
+        self.extract([self.start], [Observation("", [], given_act="", partial=True)])  # ill-fitting layers fail here
 
     def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
         layers, scales, factors = self._layers, self._calibration, self._factors
         sentences = lay_out(self._vocabulary, units)
         pooled = pool(NUMPY, self._embedding(sentences.tokens, sentences.rows), sentences)
-        given = [row for row, unit in enumerate(units) if unit.act is not None or unit.concept is not None]
+        given = [row for row, unit in enumerate(units) if unit.given_act is not None or unit.given_concept is not None]
         from_labels = layers["gate_bias"]
         if given:
             from_labels = factors.given(units).dot(layers["label_input"]) + from_labels
@@ -101,7 +101,7 @@ class Network:
         ood_scores = self.ood_scores(sentences, units, pairs)
         if given:
             pairs[given] = normalised(
-                pairs[given] * stack([self._allowed(units[r].act, units[r].concept) for r in given])
+                pairs[given] * stack([self._allowed(units[r].given_act, units[r].given_concept) for r in given])
             )
         uncertain = [False] * len(units)
         for row, score in enumerate(ood_scores):

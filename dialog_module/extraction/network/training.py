@@ -133,8 +133,8 @@ class NetworkTraining:
         return Trial(
             [held_out[step.dialogue][step.place] for step in steps],
             [step.state for step in steps],
-            np.log([step.found.pairs[step.row] for step in steps]),
-            np.log([step.found.next_acts[step.row] for step in steps]),  # type: ignore[index]
+            np.log([step.found.pair_probs[step.row] for step in steps]),
+            np.log([step.found.next_act_probs[step.row] for step in steps]),  # type: ignore[index]
             [acts[step.dialogue][step.place] for step in steps],
         )
 
@@ -168,7 +168,7 @@ class NetworkTraining:
             for blend in ((1, 0), (0, 1))
         )
         pairs, ends = np.array([(prefix.pair, prefix.ends_turn) for prefix in prefixes]).T
-        first, second = calibrate([np.log(as_whole.pairs), np.log(as_prefix.pairs)], pairs, (0.3, 0.5)).scales
+        first, second = calibrate([np.log(as_whole.pair_probs), np.log(as_prefix.pair_probs)], pairs, (0.3, 0.5)).scales
         complete = np.array(as_prefix.turn_ends).clip(1e-6, 1 - 1e-6)
         [scale] = calibrate([np.log([1 - complete, complete]).T], ends, [0.7]).scales
         return replace(scales, partial=(first, second), complete=scale)

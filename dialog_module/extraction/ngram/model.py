@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dialog_module.arrays import Floats
-from dialog_module.extraction.extractor import Extraction, pairs_allowed
+from dialog_module.extraction.extractor import Extraction, pair_mask
 from dialog_module.extraction.ngram.lexicon import Preprocessor
 from dialog_module.extraction.ngram.mixtures import Mixtures
 from dialog_module.extraction.ngram.weights import EDGE, NO_TAG, NgramWeights, context
@@ -22,7 +22,7 @@ _NEVER = -1e9
 
 def hypotheses(unit: Observation, preprocess: Preprocessor) -> Iterator[tuple[Sequence[str], float]]:
     """What may have been said, after preprocessing, with weights that sum to one."""
-    for said, weight in unit.alternatives or ((unit.words, 1.0),):
+    for said, weight in unit.hypotheses or ((unit.words, 1.0),):
         yield preprocess(said), weight
 
 
@@ -56,8 +56,8 @@ class Ngram:
     def extract(self, states: Sequence[bytes], units: Sequence[Observation]) -> Extraction:
         scores, uncertain = self.scores(states, units)
         for row, unit in enumerate(units):
-            if unit.act is not None or unit.concept is not None:
-                scores[row, pairs_allowed(self._labels, unit.act, unit.concept) == 0] = -np.inf
+            if unit.given_act is not None or unit.given_concept is not None:
+                scores[row, pair_mask(self._labels, unit.given_act, unit.given_concept) == 0] = -np.inf
                 uncertain[row] = False
         odds = np.exp((scores - scores.max(1, keepdims=True)) * self.weights.inverse_temperature)
         pairs = (odds / odds.sum(1, keepdims=True)).astype(np.float32)

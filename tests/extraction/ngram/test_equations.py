@@ -42,7 +42,7 @@ def read(model, text, **fields):
 
 
 def best(model, text, **fields):
-    return model[1].pairs[read(model, text, **fields).pairs.argmax()]
+    return model[1].pairs[read(model, text, **fields).pair_probs.argmax()]
 
 
 def shares(*odds):
@@ -51,39 +51,41 @@ def shares(*odds):
 
 def test_equation_5_makes_a_compound_act_the_mixture_of_its_parts():
     # P(yes | a) = 4/6 and P(yes | b) = 2/5, so P(yes | a+b) = 8/15. The priors are equal.
-    assert read(trained(ACTS), "yes no").pairs[0] == shares(2 / 3 * 1 / 3, 8 / 15 * 7 / 15, 2 / 5 * 3 / 5)
+    assert read(trained(ACTS), "yes no").pair_probs[0] == shares(2 / 3 * 1 / 3, 8 / 15 * 7 / 15, 2 / 5 * 3 / 5)
 
 
 def test_equation_8_multiplies_act_and_concept_over_the_defined_pairs_only():
     # P(yes | x) = 2/3 and P(yes | y) = 1/3. With half a unit added to each, P(x) = 5/8 and P(y) = 3/8.
     model = trained(PAIRS)
     assert model[1].pairs == (("a", "x"), ("a+b", "x"), ("b", "y"))
-    assert read(model, "yes").pairs[0] == shares(2 / 3 * 2 / 3 * 5 / 8, 8 / 15 * 2 / 3 * 5 / 8, 2 / 5 * 1 / 3 * 3 / 8)
+    assert read(model, "yes").pair_probs[0] == shares(
+        2 / 3 * 2 / 3 * 5 / 8, 8 / 15 * 2 / 3 * 5 / 8, 2 / 5 * 1 / 3 * 3 / 8
+    )
 
 
 def test_equation_10_interpolates_the_speakers_model_with_everybodys():
     agent = [Unit("agent", "yes yes", "a"), Unit("agent", "no", "b")]
     model = trained([*agent, Unit("customer", "no", "a"), Unit("customer", "yes", "b")])
-    assert read(model, "yes", role=0).pairs[0] == shares(0.4 * 3 / 4 + 0.6 * 3 / 5, 0.4 * 1 / 3 + 0.6 * 1 / 2)
-    assert read(model, "yes").pairs[0] == shares(3 / 5, 1 / 2)
+    assert read(model, "yes", role=0).pair_probs[0] == shares(0.4 * 3 / 4 + 0.6 * 3 / 5, 0.4 * 1 / 3 + 0.6 * 1 / 2)
+    assert read(model, "yes").pair_probs[0] == shares(3 / 5, 1 / 2)
 
 
 def test_n_best_lists_count_each_word_by_its_weight():
     alternatives = ((["yes"], 0.75), (["no"], 0.25))
     odds = [yes**0.75 * (1 - yes) ** 0.25 for yes in (2 / 3, 8 / 15, 2 / 5)]
-    assert read(trained(ACTS), "yes", alternatives=alternatives).pairs[0] == shares(*odds)
+    assert read(trained(ACTS), "yes", hypotheses=alternatives).pair_probs[0] == shares(*odds)
 
 
 def test_training_learns_the_recognizers_errors():
-    misheard = Unit("", "thai food", "inform", alternatives=(Alternative("tie food"),))
+    misheard = Unit("", "thai food", "inform", hypotheses=(Alternative("tie food"),))
     assert best(trained([misheard, Unit("", "bye", "bye")]), "tie") == ("inform", "")
 
 
 def test_bigrams_tell_apart_what_differs_only_in_order():
     units = [Unit("", "it is free", "inform"), Unit("", "is it free", "ask")]
-    assert read(trained(units), "is it").pairs[0] == shares(1, 1)
+    assert read(trained(units), "is it").pair_probs[0] == shares(1, 1)
     assert [best(trained(units, bigrams=True), text)[0] for text in ("is it", "it is")] == ["ask", "inform"]
-    assert read(trained(units, bigrams=True), "is it", spotted=True).pairs[0] == shares(1, 1)
+    assert read(trained(units, bigrams=True), "is it", spotted=True).pair_probs[0] == shares(1, 1)
 
 
 @pytest.mark.parametrize("previous", [-1, 0, 1, 2])
@@ -129,8 +131,8 @@ def test_no_tag_is_an_act_unless_it_is_excluded():
     units = [*ACTS, Unit("", "well I", "no-tag")]
     assert best(trained(units), "well") == ("no-tag", "")
     excluded = trained(units, exclude_no_tag=True)
-    assert read(excluded, "yes no").pairs[0] == shares(50, 56, 54, 0)
-    assert best(excluded, "well", act="no-tag") == ("no-tag", "")
+    assert read(excluded, "yes no").pair_probs[0] == shares(50, 56, 54, 0)
+    assert best(excluded, "well", given_act="no-tag") == ("no-tag", "")
 
 
 def test_a_history_prior_reads_the_same_word_by_what_came_before():
@@ -151,8 +153,10 @@ def test_an_adapted_model_keeps_what_it_knew_and_prefers_the_new_domain():
 
 
 def test_held_out_mistakes_lower_the_confidence_but_keep_the_order():
-    plain = read(trained(ACTS), "yes yes yes").pairs[0]
-    calibrated = read(trained(ACTS, dev=[Unit("", "yes yes yes", act) for act in "ab"] * 20), "yes yes yes").pairs[0]
+    plain = read(trained(ACTS), "yes yes yes").pair_probs[0]
+    calibrated = read(trained(ACTS, dev=[Unit("", "yes yes yes", act) for act in "ab"] * 20), "yes yes yes").pair_probs[
+        0
+    ]
     assert calibrated.max() < plain.max()
     assert list(calibrated.argsort()) == list(plain.argsort())
 
@@ -163,17 +167,17 @@ def test_a_unit_of_mostly_unknown_words_is_uncertain(text, uncertain):
 
 
 def test_a_given_act_leaves_only_its_pairs_and_no_doubt():
-    readings = read(trained(PAIRS), "zork", act="b")
-    assert (readings.pairs.tolist(), readings.uncertain) == ([[0, 0, 1]], [False])
+    readings = read(trained(PAIRS), "zork", given_act="b")
+    assert (readings.pair_probs.tolist(), readings.uncertain) == ([[0, 0, 1]], [False])
 
 
 def test_rows_are_the_same_alone_in_a_batch_and_after_storage():
     weights, labels = trained(PAIRS, bigrams=True, em_rounds=2, history=True)
     rng = random.Random(0)
     units = [heard(" ".join(rng.choices(["yes", "no", "zork"], k=rng.randrange(9)))) for _ in range(900)]
-    together = Ngram(weights, labels).extract([b""] * len(units), units).pairs
+    together = Ngram(weights, labels).extract([b""] * len(units), units).pair_probs
     stored = Ngram(codec.decode(codec.encode(weights), NgramWeights), labels)
-    assert np.array_equal(together[::9], [stored.extract([b""], [unit]).pairs[0] for unit in units[::9]])
+    assert np.array_equal(together[::9], [stored.extract([b""], [unit]).pair_probs[0] for unit in units[::9]])
 
 
 @pytest.mark.parametrize(("cell", "count"), [([0, 0, 99, 0], 1), ([0, 0, 1, 0], np.nan), ([0, 0, 1], 1)])
