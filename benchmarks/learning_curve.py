@@ -23,7 +23,7 @@ from dialog_module.evaluation.trial import trial
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 SIZES = "3x", "10x", "30x", "10", "40"
 POINTS = ["banking:3x", "banking:10x", *(f"{c}:{size}" for c in ("travel", "maptask", "verbmobil") for size in SIZES)]
-POINTS += ["maptask:all", "verbmobil:all"]
+POINTS += ["travel:all", "maptask:all", "verbmobil:all"]
 MAX_TEST_UNITS = 3500
 
 

@@ -93,7 +93,7 @@ class Mender:
         return self.mend_fully(article + value, "other", alone, "") == (alone, NO_CUES)
 
     def _sequel(self, following: str, name: str) -> Sequel:
-        if not self._screen.repairs.are_in(words(following)[:4]):
+        if not self._screen.repairs.are_in(words(following)[:6]):
             return ""
         tokens = self._tokens(following)[1]
         if opens_correction(tokens, self._kinds.get(name, "text")):

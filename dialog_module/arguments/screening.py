@@ -164,7 +164,7 @@ class Screen:
             if after and (last[0].isdecimal() or self._before_values.hold(last, said)):
                 return True
             if before and first in self._people and self._kinds[before.name] != "count":
-                return gap[0] == first and self._is_number(words(before.value)[-1])
+                return gap[0] == first and any(map(self._is_number, words(before.value)[-1:]))
             return before is not None and (first[0].isdecimal() or self._after_values.hold(first, said))
         if before is None or after is None:
             return False

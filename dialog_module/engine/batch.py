@@ -113,7 +113,7 @@ class Batch:
         if earlier and not earlier._sessions.isdisjoint(self._sessions):
             earlier.analyse()  # which gives the states that this one starts from
         model_hash = max(self._jobs, key=lambda model_hash: len(self._jobs[model_hash]), default="")
-        if worker.takes(model_hash, len(self._sessions) // (len(self._jobs) or 1)):
+        if worker.takes(model_hash, min(len(self._sessions), len(self._jobs.get(model_hash, ())))):
             worker.submit(self._work(model_hash))
             self._submitted = worker, model_hash
         return self._submitted is not None

@@ -29,9 +29,9 @@ MAX_RARE_WORDS = 5
 RARE = 0.004  # a rare word is in a smaller share of the units
 CONTRAST = 0.4  # 0 would rank words by their chance alone, 1 by how much the prediction raises it
 VALUE_DECAY = 0.85
-LEVELS = 5  # for keywords, the root of each act's chance against the best one's is rounded to this many steps
+LEVELS = 5  # the root of each act's chance against the best one's is rounded to so many steps, which makes whole odds
 _SCALE = 10**DECIMALS
-_GRID = 2.0**30  # sums of multiples of its inverse are exact, so no hint depends on its batch
+_GRID = 2.0**30  # whole odds times multiples of its inverse add up exactly, so no hint depends on its batch
 _DIGIT = re.compile(r"\d")
 
 HintParts = tuple[list[Share], list[Keyword], str]  # the language models, the keywords and the blend

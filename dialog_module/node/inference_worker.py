@@ -42,7 +42,7 @@ class InferenceWorker:
         self._process: subprocess.Popen[bytes] | None = None
         self._socket: socket.socket | None = None
         self._greeting: list[str] = []
-        self._late = 0  # answers that nobody waits for any more
+        self._late = 0  # answers that nobody waits for: the greeting, and those that took too long
 
     def start(self, models: Sequence[str]) -> None:
         self.stop()

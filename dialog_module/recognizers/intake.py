@@ -26,7 +26,8 @@ class Intake:
         try:
             speech = decode_speech(body)
             plain = speech.text is not None and speech.id is None and b"is_final" not in body
-            if speech.speaker and (plain or ((speech.text is not None or speech.words) and _only_our_fields(body))):
+            worded = speech.text is not None or (speech.words and not speech.alternatives)
+            if speech.speaker and (plain or (worded and _only_our_fields(body))):
                 return (speech,)
         except UNREADABLE:
             pass  # not plain speech of our own: the translator reads the rest, and names the cause

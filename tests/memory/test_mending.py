@@ -1,5 +1,8 @@
 """What becomes of a tagger's spans on their way to the memory. `-` marks a negated value."""
 
+from itertools import pairwise
+from random import Random
+
 import pytest
 
 from dialog_module.arguments.screening import Screen
@@ -136,3 +139,20 @@ def test_the_quick_screen_passes_only_what_the_grammar_would_leave_alone(travel,
     screened = travel.mend("inform", marked)
     monkeypatch.setattr(Screen, "passes", lambda *_: False)
     assert travel.mend("inform", marked) == screened
+
+
+def test_a_repair_is_found_after_fillers(travel):
+    assert travel.mend("inform", "on [date monday]", ", uh um let's say tuesday")[0] == ()
+
+
+def test_any_spans_that_a_grammar_sends_are_mended_within_their_text(travel):
+    random = Random(0)
+    pieces = ["$", "people", "the", "4", "4th", "p.m.", "not", "uh", "until", "friday", ",", "-", "two", "days", "東京"]
+    for _ in range(1500):
+        text = " ".join(random.choices(pieces, k=random.randint(1, 6)))
+        cuts = [0, *sorted(random.choices(range(len(text) + 1), k=4)), len(text)]
+        parts = [text[start:end] for start, end in pairwise(cuts)]
+        first, second = random.choices(["date", "time", "count", "price", "duration", "end_date", "name"], k=2)
+        marked = "{}[{} {}]{}[{} {}]{}".format(parts[0], first, parts[1], parts[2], second, *parts[3:])
+        for argument in travel.mend(random.choice(["inform", "offer", "request", "negate"]), marked)[0]:
+            assert text[slice(*argument.span)] == argument.value, marked

@@ -27,7 +27,7 @@ LENIENT = 4.0  # above the out-of-domain score of any sentence with a known word
 WHOLLY_UNKNOWN = 4.5
 MAX_UNKNOWN_NAME = 2  # words; more with no known one among them are nonsense
 NAME_DISCOUNT = 5  # what a name adds: it is unknown, and so are the phrases that end in the next two words
-DAMPING = 3  # words that are added to a short unit
+PRIOR_WORDS = 3  # familiar ones that every unit is taken to have, so that a short one is not judged by a single word
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
@@ -120,13 +120,13 @@ class Network:
     def ood_scores(self, sentences: Sentences, units: Sequence[Observation], pairs: Floats) -> list[float]:
         """The words' mean unfamiliarity, damped for short units, plus the chance that the best pair is wrong."""
         sums = np.add.reduceat(self._familiarity.take(sentences.rows, 0), sentences.starts).tolist()
-        scores = [short / (size + DAMPING) if known else WHOLLY_UNKNOWN for short, known, size in sums]
+        scores = [short / (size + PRIOR_WORDS) if known else WHOLLY_UNKNOWN for short, known, size in sums]
         if sentences.shares is not None:
             scores = sentences.by_unit(NUMPY, np.array(scores)[:, None])[:, 0].tolist()
         for row, (unit, best) in enumerate(zip(units, pairs.argmax(1).tolist(), strict=True)):
             scores[row] += 1 - pairs.item(row, best)
             if unit.named and (scores[row] < WHOLLY_UNKNOWN or len(unit.words) <= MAX_UNKNOWN_NAME):
-                scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + DAMPING)
+                scores[row] = min(scores[row], 2) - NAME_DISCOUNT * unit.named / (len(unit.words) + 1 + PRIOR_WORDS)
         return scores
 
 

@@ -77,7 +77,7 @@ def test_n_best_lists_count_each_word_by_its_weight():
 
 
 def test_training_learns_the_recognizers_errors():
-    misheard = Unit("", "thai food", "inform", hypotheses=(Alternative("tie food"),))
+    misheard = Unit("", "thai food", "inform", alternatives=(Alternative("tie food"),))
     assert best(trained([misheard, Unit("", "bye", "bye")]), "tie") == ("inform", "")
 
 
@@ -141,7 +141,7 @@ def test_a_history_prior_reads_the_same_word_by_what_came_before():
     ngram = Ngram(weights, labels)
     first = ngram.extract([ngram.start] * 2, [heard("is it free"), heard("take monday")])
     second = ngram.extract(first.states, [heard("yes")] * 2)
-    assert [labels.pairs[pair][0] for pair in second.pairs.argmax(1)] == ["answer", "accept"]
+    assert [labels.pairs[pair][0] for pair in second.pair_probs.argmax(1)] == ["answer", "accept"]
 
 
 def test_an_adapted_model_keeps_what_it_knew_and_prefers_the_new_domain():
