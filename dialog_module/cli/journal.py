@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from dialog_module.cli.display import json_lines
-    from dialog_module.journal.erasure import erase, mentions
+    from dialog_module.journal.erasure import erase, mentions, remnants_mention
     from dialog_module.journal.export import export
     from dialog_module.journal.folder import Folder, is_journal
 
@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> None:
     if not is_journal(args.folder):
         raise InputError(f"{args.folder}: not a journal")
     folder, whose = Folder(args.folder), f"session {args.session!r}" if args.owner is None else f"owner {args.owner!r}"
-    if not mentions(folder, chosen):
+    name = args.session if args.owner is None else args.owner
+    if not (mentions(folder, chosen) or (args.action == "erase" and remnants_mention(folder, name))):
         raise InputError(f"{args.folder}: it holds nothing of the {whose}")
     if args.action == "export":
         sys.stdout.buffer.writelines(json_lines([line]) for line in export(folder, chosen))

@@ -18,15 +18,16 @@ MAX_BYTES = 16_000  # of one utterance's chunks, which is about 200 words
 MAX_STREAMS = 16  # in one session
 
 
-def join(session: Session, speech: Speech, chunk: Chunk) -> list[Speech]:
-    """The partials and finals that a chunk makes."""
-    if speech.id is not None:
-        so_far = next((waiting.speech.text or "" for waiting in session.partials if waiting.speech.id == speech.id), "")
-        speech = replace(speech, text=(so_far + (speech.text or "")).lstrip(), chunk=None)
-    if _characters(speech) > limits.TEXT_CHARACTERS:
+def check(session: Session | None, speech: Speech) -> None:
+    """Refuses a chunk before anything has changed. `session` is None if the chunk would open it."""
+    if _characters(speech if speech.id is None else _appended(session, speech)) > limits.TEXT_CHARACTERS:
         raise ProtocolError(f"the chunk makes a text longer than the limit of {limits.TEXT_CHARACTERS} characters")
+
+
+def join(session: Session, speech: Speech, chunk: Chunk) -> list[Speech]:
+    """The partials and finals that a chunk makes, which has passed `check`."""
     if speech.id is not None:
-        return [speech]
+        return [_appended(session, speech)]
     held = session.utterances.get(chunk.stream)
     if not speech.text and chunk.start is None:
         return _end(held) if held and chunk.ends and not _is_about_earlier_speech(speech, held) else []
@@ -37,6 +38,13 @@ def join(session: Session, speech: Speech, chunk: Chunk) -> list[Speech]:
             del session.utterances[next(iter(session.utterances))]
         return before + _hear(held, speech, chunk)
     return _hear(held, speech, chunk)
+
+
+def _appended(session: Session | None, speech: Speech) -> Speech:
+    """A chunk with an id goes on from the partial of that id."""
+    partials = session.partials if session else ()
+    so_far = next((waiting.speech.text or "" for waiting in partials if waiting.speech.id == speech.id), "")
+    return replace(speech, text=(so_far + (speech.text or "")).lstrip(), chunk=None)
 
 
 def _characters(speech: Speech) -> int:

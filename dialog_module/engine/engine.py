@@ -14,6 +14,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from dialog_module.engine import chunks
 from dialog_module.engine.answers import Answers, OnUnit, Reason
 from dialog_module.engine.batch import Batch
 from dialog_module.engine.deferral import Deferred, DeferredStep, SessionChange, in_order
@@ -193,7 +194,7 @@ class Engine:
     def _take(self, message: Message, plain: bool = False) -> None:
         match message:
             case Speech():
-                self._hear(with_text(message) if message.text is None else message, plain)
+                self._hear(self._checked(message), plain)
             case Open():
                 session = self.state.sessions.get(message.session) or self._open(message, self._now, self._today)
                 check_repeated(message, session)
@@ -208,6 +209,14 @@ class Engine:
                 self._sizes.recount(session, None, units, session.partials)
             case Refused(cause=cause) if cause:
                 raise ProtocolError(cause)
+
+    def _checked(self, speech: Speech) -> Speech:
+        """With its text. Speech that is refused must open and change nothing, since a journal does not record it."""
+        if speech.text is None:
+            speech = with_text(speech)
+        if speech.chunk:
+            chunks.check(self.state.sessions.get(speech.session), speech)
+        return speech
 
     def _hear(self, speech: Speech, plain: bool) -> None:
         session = self.state.sessions.get(speech.session) or self._open(Open(speech.session), self._now, self._today)
@@ -248,8 +257,10 @@ class Engine:
         del state.sessions[session.id]
         self._sizes.remove(session)
         state.generations[session.id] = session.generation + 1
+        state.held.pop(session.id, None)
         if len(state.generations) > CLOSED_IDS_KEPT:
-            del state.generations[next(iter(state.generations))]
+            del state.generations[oldest := next(iter(state.generations))]
+            state.held.pop(oldest, None)
 
     # Timers.
 
@@ -355,4 +366,5 @@ class Engine:
             step = self.state.deferred[session_id][0]
             if isinstance(step.message, Speech):
                 with suppress(ProtocolError):
+                    self._checked(step.message)
                     self._open(Open(session_id), step.time, step.today)

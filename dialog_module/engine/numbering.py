@@ -4,6 +4,8 @@ A series starts at 0 or 1. A named `sender` has one for all its sessions; withou
 A sender that says which is the `oldest` message it can resend is held to order. Any other hears of a gap, and goes on.
 """
 
+from collections.abc import Container
+
 from msgspec import Struct, field
 
 from dialog_module.protocol.events import Ack, Gap
@@ -16,6 +18,7 @@ MAX_HOLES = 100
 class Series(Struct, gc=False, array_like=True):
     expected: int
     holes: tuple[tuple[int, int], ...] = ()
+    dated: float | None = None  # by the first `expire` after its last use
 
 
 class Numbering(Struct):
@@ -26,6 +29,7 @@ class Numbering(Struct):
     def admit(self, message: Message, seq: int) -> tuple[bool, list[Ack | Gap]]:
         """Whether the message is to be taken, and what to tell its sender."""
         series = self._series_of(message, min(seq, 1 if message.oldest is None else message.oldest))
+        series.dated = None
         ack = Ack(message.session, seq, message.sender)
         if seq < series.expected:
             ack.repeat = not _fill_hole(series, seq)
@@ -50,6 +54,13 @@ class Numbering(Struct):
 
     def forget(self, session: str) -> None:
         self.series.pop(("", session), None)
+
+    def expire(self, dated: float, before: float, open_sessions: Container[str]) -> None:
+        """Date the series that were used since the last call, and forget the old ones but those of open sessions."""
+        for key, series in list(self.series.items()):
+            series.dated = dated if series.dated is None else series.dated
+            if min(dated, series.dated) < before and key[1] not in open_sessions:
+                del self.series[key]
 
     def _series_of(self, message: Message, first: int) -> Series:
         key = (message.sender, "") if message.sender else ("", message.session)

@@ -27,6 +27,7 @@ def open_session(
             raise ProtocolError(f"the model {name!r} has no role {role!r}; it has: {', '.join(known) or 'none'}")
     if request.owner is not None:
         state.owners.setdefault(request.owner, {}).setdefault(name, Habits())
+    state.held.pop(request.session, None)
     context = Context(
         0, None, model.extractor.start, model.tagger.start, b"",
         model.flow.start, model.tracker.start, model.predictor.start, model.alerts.start,

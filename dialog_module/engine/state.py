@@ -9,11 +9,20 @@ from dialog_module.engine.settings import Settings
 from dialog_module.prediction.habits import Habits
 
 
+class Held(Struct, frozen=True, gc=False, array_like=True):
+    """What a session held when it was `dated`: so many units, and the waiting speech and chunks of these digests."""
+
+    dated: float
+    units: int = 0
+    digests: tuple[int, ...] = ()
+
+
 class EngineState(Struct):
     """`names` maps the models that new sessions can choose to their hashes; the first is the default.
 
     Timers run on `time - downtime`. `generations` holds the next generation of the ids that closed most recently.
     `rules` is the version of the stream's rules; what was stored without one ran under the first.
+    `held` dates the open sessions and the closed ids, for a journal that lets them expire.
     """
 
     settings: Settings
@@ -26,6 +35,7 @@ class EngineState(Struct):
     numbering: Numbering = field(default_factory=Numbering)
     rules: int = 1
     deferred: dict[str, list[DeferredStep]] = field(default_factory=dict)
+    held: dict[str, Held] = field(default_factory=dict)
 
     @property
     def hashes(self) -> set[str]:

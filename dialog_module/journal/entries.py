@@ -1,4 +1,4 @@
-"""The three things that can happen to an engine. A node, its recovery and every replay are sequences of these."""
+"""The four things that can happen to an engine. A node, its recovery and every replay are sequences of these."""
 
 import datetime
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from msgspec import Struct
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
+from dialog_module.journal.expiry import Expiry, forget
 from dialog_module.model.model import Model
 from dialog_module.protocol.events import Cursor, Event
 from dialog_module.protocol.messages import Message
@@ -48,7 +49,7 @@ class Snapshot(Struct, tag=True, array_like=True):
     cursor: Cursor | None = None
 
 
-Entry = Inputs | Configuration | Snapshot
+Entry = Inputs | Configuration | Snapshot | Expiry
 
 
 def apply(engine: Engine, entry: Entry, model: ModelsByHash) -> list[Event]:
@@ -64,4 +65,6 @@ def apply(engine: Engine, entry: Entry, model: ModelsByHash) -> list[Event]:
                 engine.resume(entry.resumed_at)
         case Snapshot():
             engine.restore(entry.state, {digest: model(digest) for digest in entry.state.hashes})
+        case Expiry():
+            forget(engine.state, entry, engine.models.__getitem__)
     return []

@@ -1,6 +1,7 @@
 """Removes every trace of one session or one owner from a journal: speech, ids, habits and senders' names."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from dialog_module.engine.numbering import Numbering
 from dialog_module.journal.entries import Entry, Inputs, Snapshot
 from dialog_module.journal.folder import ENTRY, Folder, decode, read_entries, snapshot_file
 from dialog_module.journal.owners import Choice, Selection, only
-from dialog_module.journal.records import HEADER, read_records, shrink
+from dialog_module.journal.records import HEADER, read_records, shrink, torn_tail
 from dialog_module.protocol.messages import Open, Speech
 from dialog_module.protocol.wire import encode
 
@@ -24,6 +25,12 @@ def mentions(folder: Folder, chosen: Choice) -> bool:
             if state.sessions or state.owners or state.generations or state.deferred or numbered:
                 return True
     return False
+
+
+def remnants_mention(folder: Folder, name: str) -> bool:
+    """Whether the name is in what a crash or a full disk left unfinished: a torn last record, or a draft."""
+    remnants = chain(map(torn_tail, folder.logs()), map(Path.read_bytes, folder.drafts()))
+    return any(name.encode(errors="surrogateescape") in remnant for remnant in remnants if remnant)
 
 
 def erase(folder: Folder, chosen: Choice) -> None:
@@ -71,7 +78,8 @@ class _Names:
             series = state.numbering.series.items()
             numbering = Numbering({k: own for k, own in series if k[0] in self.senders or k[1] in self.sessions})
             generations = {name: count for name, count in state.generations.items() if name in self.sessions}
-            return replace(entry, state=replace(state, generations=generations, numbering=numbering))
+            held = {name: own for name, own in state.held.items() if name in self.sessions}
+            return replace(entry, state=replace(state, generations=generations, numbering=numbering, held=held))
         return entry
 
 

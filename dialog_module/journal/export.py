@@ -16,6 +16,7 @@ from dialog_module.engine.session import Session
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
 from dialog_module.journal.entries import Configuration, Inputs, Snapshot
+from dialog_module.journal.expiry import Expiry
 from dialog_module.journal.folder import Folder
 from dialog_module.journal.owners import Choice, only
 from dialog_module.prediction.habits import Habits
@@ -60,6 +61,8 @@ def export(folder: Folder, chosen: Choice) -> Iterator[dict[str, Any]]:
                 exporter.configure(entry)
             case Snapshot():
                 yield from exporter.snapshot(entry.state, chosen)
+            case Expiry():
+                exporter.expire(entry)
 
 
 class _Exporter:
@@ -74,6 +77,9 @@ class _Exporter:
         self._model, self._news = next(iter(entry.names), None), (replace(entry.settings, idle=NEVER), entry.rules)
         if entry.resumed_at is not None:
             self._time, self._downtime = entry.resumed_at, self._downtime + entry.resumed_at - self._time
+
+    def expire(self, entry: Expiry) -> None:
+        self._numbering.expire(entry.dated, entry.before, self._open)
 
     def inputs(self, entry: Inputs) -> Iterator[dict[str, Any]]:
         self._time = max(self._time, entry.time)

@@ -87,10 +87,14 @@ class Folder:
     def log(self, number: int) -> Path:
         return self.path / f"{number:06}.log"
 
-    def remove_drafts(self) -> None:
-        """And the snapshot of a file that was being removed. Hold the lock."""
+    def drafts(self) -> list[Path]:
+        """And the snapshot of a file that was being removed."""
         orphans = (path for path in self.path.glob("*.snapshot") if not path.with_suffix(".log").exists())
-        for path in (*self.path.glob("*.new"), *orphans):
+        return [*self.path.glob("*.new"), *orphans]
+
+    def remove_drafts(self) -> None:
+        """Hold the lock."""
+        for path in self.drafts():
             path.unlink()
 
     def entries(self) -> Iterator[Entry]:

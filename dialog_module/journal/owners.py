@@ -47,6 +47,7 @@ class Selection:
             owners={owner: habits for owner, habits in state.owners.items() if owner in needed or chosen("", owner)},
             generations={name: count for name, count in state.generations.items() if chosen(name, None)},
             numbering=numbering,
+            held={name: held for name, held in state.held.items() if chosen(name, owners.get(name))},
             deferred={name: steps for name, steps in deferred.items() if steps},
         )
 

@@ -50,6 +50,13 @@ def read_records(path: Path, offset: int = 0) -> Iterator[tuple[bytes, int]]:
             raise InputError(f"{path}: the record at byte {place} is damaged")
 
 
+def torn_tail(path: Path) -> bytes:
+    """What follows the last whole record."""
+    with path.open("rb") as file:
+        file.seek(max((end for _, end in read_records(path)), default=len(HEADER)))
+        return file.read()
+
+
 def _only_zeros_follow(file: BinaryIO) -> bool:
     """After a power cut, blocks that were never written read as zeros."""
     return not any(block.strip(b"\0") for block in iter(lambda: file.read(1 << 20), b""))

@@ -5,6 +5,7 @@ waits for the disk, or reads the whole state, can be done off the loop.
 """
 
 import asyncio
+import math
 import os
 import time
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from dialog_module.engine.engine import Engine
 from dialog_module.engine.state import EngineState
 from dialog_module.journal.backlog import Backlog
 from dialog_module.journal.entries import Entry, Snapshot
+from dialog_module.journal.expiry import Expiry, forget
 from dialog_module.journal.folder import Folder, snapshot_file
 from dialog_module.journal.records import drafting, fill, frame, has_this_format, shrink, write_records
 from dialog_module.journal.recovery import Checkpoint, recover
@@ -56,7 +58,7 @@ class Journal:
         self._unsaved_seconds = time.monotonic() - began
         self._open(logs[-1], engine.state.time)
         if self._retention and self._retention.has_expired(self._log, now):
-            backlog = self._replace_expired(engine.state, backlog, now, self._retention)
+            backlog = self._replace_expired(engine.state, backlog, now)
         if self._is_over(now) or not has_this_format(self._log):
             self.save(engine.state, backlog, now, new_log=True)
         self.expire(now)
@@ -87,6 +89,7 @@ class Journal:
 
     def save(self, state: EngineState, backlog: Backlog, now: float, new_log: bool = False) -> None:
         """Write a checkpoint, and begin a new file if the last is old or large."""
+        self._forget_old(state, now)
         os.fsync(self._descriptor)
         if new_log or self._is_over(now):
             self._begin_log(state, backlog, int(self._log.stem) + 1, now)
@@ -96,6 +99,7 @@ class Journal:
     async def save_in_background(self, state: EngineState, backlog: Backlog, now: float) -> None:
         """The same, while recording goes on. A new file begins at once, and its snapshot follows."""
         began, new_log = time.monotonic(), self._is_over(now)
+        self._forget_old(state, now)
         try:
             await self._save_from_child(state, backlog, now, new_log)
         except ChildProcessError:
@@ -138,14 +142,19 @@ class Journal:
         full = self._size - self._first_size >= max(LOG_BYTES, self._saved_bytes)
         return full or now // self._period != self._begun // self._period
 
+    def _forget_old(self, state: EngineState, now: float) -> None:
+        """A new period's files take over nothing from before the period that precedes it."""
+        if self._retention and (period := now // self._period) != self._begun // self._period:
+            self.record(expiry := Expiry(self._begun, (period - 1) * self._period))
+            forget(state, expiry, self.folder.model)
+
     def _checkpoint(self, state: EngineState, backlog: Backlog, now: float) -> bytes:
         young = backlog.younger_than(now - min(EVENTS_KEPT, self._period))
         return encode(Checkpoint(self._log.name, self._size, state, [], young))
 
-    def _replace_expired(self, state: EngineState, backlog: Backlog, now: float, retention: Retention) -> Backlog:
-        """Even the newest file has expired. Open sessions carry on, without the words of their last units."""
-        for session in state.sessions.values() if state.time < now - retention.seconds else ():
-            session.recent, session.contexts = [], []
+    def _replace_expired(self, state: EngineState, backlog: Backlog, now: float) -> Backlog:
+        """Even the newest file has expired. Open sessions carry on, without their words."""
+        forget(state, Expiry(state.time, math.inf), self.folder.model)
         self.folder.checkpoint.unlink(missing_ok=True)
         self.folder.drop_index()
         old = self._log

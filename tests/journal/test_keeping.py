@@ -18,6 +18,7 @@ from dialog_module.journal.retention import DAY
 from dialog_module.journal.writer import Journal
 from dialog_module.playback.player import events_of
 from dialog_module.playback.recording import Recording
+from dialog_module.protocol.messages import Chunk, Word
 
 START = 1000 * DAY
 
@@ -201,3 +202,89 @@ def test_an_export_has_what_only_a_snapshot_holds(tmp_path, scheduling, command)
     first, last, *waiting = (event for event in map(json.loads, done.stdout.splitlines()) if event["type"] == "act")
     assert (first["act"], first["arguments"][0]["value"], last["text"]) == ("suggestion", "monday", "last words")
     assert (" ".join(unit["text"] for unit in waiting), done.returncode) == ("waiting words", 0)
+
+
+def propose(session, value, **fields):
+    return say(session, f"on {value}", act="suggestion", arguments=(Argument("date", value),), **fields)
+
+
+def replayed(folder):
+    return [event for event in events_of(Recording(folder)) if getattr(event, "reason", None) != "end"]
+
+
+@pytest.mark.parametrize("rest", [2, 29, 100])
+def test_a_restart_carries_no_old_words_into_the_new_file(tmp_path, scheduling, rest):
+    with Run(tmp_path, scheduling, keep_days=30, reorder=60) as run:
+        run.send(propose("s", "private monday", id=1), Speech("s", "b", "yes", act="accept"))
+        run.send(Speech("s", "a", "private chunk", chunk=Chunk(start=0, ends=True), start=0, end=1))
+        run.send(Speech("s", "b", "private partial", final=False))
+        run.send(say("late", "private step"), deferred=("late",))
+        run.save()
+    with Run(tmp_path, scheduling, START + rest * DAY, keep_days=30) as again:
+        [error] = again.send(caught_up=("late",))
+        live = again.send(say("s", "hello"), Close("s"))
+        again.journal.expire(START + 31 * DAY)
+    assert (b"private" in content(tmp_path), "expired" in error.cause, live[0].unit) == (False, True, 2)
+    assert replayed(tmp_path) == [error, *live]
+
+
+async def test_a_session_that_stays_open_keeps_the_values_of_today_and_yesterday(tmp_path, scheduling):
+    with Run(tmp_path, scheduling, keep_days=3) as run:
+        live = []
+        for day in range(6):
+            live += run.send(propose("s", f"march 1{day}", id=day), Speech("s", "b", "yes", act="accept"))
+            live += run.send(after=DAY)
+            await run.journal.save_in_background(run.engine.state, run.backlog, run.now)
+        assert replayed(tmp_path) == live
+        run.journal.expire(run.now)
+        state = run.engine.describe("s")
+    assert ([value.value for value in state.memory], state.unit, bool(state.agreed)) == (["march 15"], 12, True)
+    assert [day for day in range(6) if f"march 1{day}".encode() in content(tmp_path)] == [3, 4, 5]
+    assert (rest := replayed(tmp_path)) == live[-len(rest) :]
+    (tmp_path / "checkpoint").unlink()
+    with Run(tmp_path, scheduling, run.now, keep_days=3) as again:
+        assert again.engine.describe("s") == state
+
+
+def test_closed_ids_and_senders_expire_and_a_replay_gives_the_same_generations(tmp_path, scheduling):
+    with Run(tmp_path, scheduling, keep_days=30) as run:
+        live = run.send(say("+15550100", "hello", seq=0, sender="line 7"), Close("+15550100"))
+        for days in (0, 1, 2):
+            run.send(after=days * DAY)
+            run.save()
+            live += run.send(say("again", "hello"), Close("again"))
+        assert [event.generation for event in live if isinstance(event, events.Summary)] == [0, 0, 1, 0]
+        assert replayed(tmp_path) == live
+        run.journal.expire(START + 32 * DAY)
+    assert [word for word in (b"+15550100", b"line 7") if word in content(tmp_path)] == []
+
+
+def test_erasing_leaves_no_id_that_was_dated_to_expire(tmp_path, scheduling):
+    with Run(tmp_path, scheduling, keep_days=30) as run:
+        run.send(Open("private 1", owner="them"), Open("private 2", owner="them"), Close("private 2"))
+        run.send(after=DAY)
+        run.save()
+    erase(Folder(tmp_path), lambda _, owner: owner == "them")
+    assert b"private" not in content(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["000001.log", "checkpoint.new"])
+def test_a_session_that_is_only_in_a_torn_record_or_a_draft_is_erased(tmp_path, scheduling, command, name):
+    with Run(tmp_path, scheduling) as run:
+        run.send(say("kept", "hello"))
+        whole = (log := tmp_path / "000001.log").read_bytes()
+        run.send(say("+15550100", "private words"))
+    torn = log.read_bytes()[:-5]
+    log.write_bytes(whole)
+    (tmp_path / name).write_bytes(torn)
+    assert "holds nothing" in command("journal", "erase", tmp_path, "--session", "another").stderr
+    assert command("journal", "erase", tmp_path, "--session", "+15550100").returncode == 0
+    assert (b"private" in content(tmp_path), log.read_bytes()) == (False, whole)
+
+
+@pytest.mark.parametrize("defer", [(), ("s",)])
+def test_a_refused_chunk_opens_no_session(scheduling, defer):
+    engine = Engine({"scheduling": scheduling})
+    long = Speech("s", "a", "hi", chunk=Chunk(start=0), words=(Word("y" * 15_000),) * 2)
+    answers = engine.schedule([long], 0, None, defer).answer() + engine.catch_up(defer)
+    assert ([type(event) for event in answers], engine.state.sessions) == ([events.Error], {})
