@@ -36,9 +36,10 @@ def run(args: argparse.Namespace) -> None:
 async def _serve(args: argparse.Namespace) -> None:
     server, settings = cluster_options.server_from(args), from_flags(args, Settings)
     import asyncio
+    import contextlib
 
     from dialog_module.cli.connection import stop_signal
-    from dialog_module.cluster.jetstream import connected
+    from dialog_module.cluster.jetstream import TIMEOUT, connected
     from dialog_module.cluster.worker import Partition, Worker
     from dialog_module.model.store import load_models
 
@@ -50,9 +51,11 @@ async def _serve(args: argparse.Namespace) -> None:
         await asyncio.gather(*(partition.resume() for partition in partitions))
         stop = stop_signal()
         print(f"Serving partitions {', '.join(map(str, args.partitions))}", flush=True)
-        work = [stop.wait(), *(job() for partition in partitions for job in (partition.serve, partition.tick))]
+        work = [stop.wait(), *(job() for p in partitions for job in (p.serve, p.tick, p.keep_recording))]
         done, others = await asyncio.wait(map(asyncio.ensure_future, work), return_when=asyncio.FIRST_COMPLETED)
         for task in others:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
+        with contextlib.suppress(TimeoutError):  # the servers may have stopped first
+            await asyncio.wait_for(asyncio.gather(*(p.record_published() for p in partitions)), TIMEOUT)
         done.pop().result()

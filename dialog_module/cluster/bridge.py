@@ -30,7 +30,7 @@ from dialog_module.node.outbox import Outbox
 from dialog_module.node.sockets import Sockets
 from dialog_module.protocol import control
 from dialog_module.protocol.events import Ack, Cursor, Error, Event, Gap, Heartbeat, Hint, Summary
-from dialog_module.protocol.messages import Close, Message, refused
+from dialog_module.protocol.messages import Close, Message, Open, refused
 from dialog_module.protocol.wire import VERSION, encode
 
 ANSWER_WAIT = 1.0
@@ -176,7 +176,10 @@ class Bridge:
         self._progress.set()
 
     async def _store_one(self, message: Message, inputs: Inputs) -> int:
-        """A sender's number is the identity, so that a resend through another bridge is stored once."""
+        """A sender's number is the identity, so that a resend through another bridge is stored once.
+
+        A session's own series ends with the session, so its numbers go to the engine. An `open` is safe to repeat.
+        """
 
         def on_full(problem: str) -> None:
             cause = f"{problem}; the message waits until there is room"
@@ -184,11 +187,12 @@ class Bridge:
 
         resendable = message.sender and message.seq is not None
         identity = hashlib.sha256(encode((message.sender, message.seq))).hexdigest() if resendable else None
-        bare = replace(message, seq=None, sender=None, oldest=None)
+        seq = None if message.sender or isinstance(message, Open) else message.seq
+        bare = replace(message, seq=seq, sender=None, oldest=None)
         if len(payload := encode(Inputs([bare], today=inputs.today))) > self._cluster.room:
             payload = encode(Inputs([refused(bare, "it is larger than the NATS server's max_payload")]))
         subject = session_subject("in", message.session)
-        return await self._cluster.append(subject, payload, identity or secrets.token_hex(), on_full)
+        return await self._cluster.append(subject, payload, identity or secrets.token_hex(), on_full, _order(message))
 
     async def _acknowledge(self) -> None:
         """Receipts go out in order. One whose answer is overdue says whether the cluster is unable to give it."""
@@ -232,7 +236,20 @@ class Bridge:
         self._answered |= dict.fromkeys(logged.inputs)
         if len(self._answered) > 2 * ANSWERED_KEPT:
             self._answered = dict.fromkeys(list(self._answered)[-ANSWERED_KEPT:])
-        return Encoded.of(logged.events or [])
+        return Encoded.of([event for event in logged.events or () if not _is_receipt(event)])
+
+
+def _order(message: Message) -> str | None:
+    """Sessions are stored side by side, so a sender's numbers rise in the log only within each session."""
+    if not message.sender or message.seq is None or message.oldest is None:
+        return None
+    series = int.from_bytes(hashlib.sha256(encode((message.sender, message.session))).digest()[:8])
+    return f"{series} {message.seq}"
+
+
+def _is_receipt(event: Event) -> bool:
+    """Senders get the bridge's receipts, and not the engine's as well."""
+    return isinstance(event, Gap) or (isinstance(event, Ack) and event.seq is not None)
 
 
 def _unserved(replies: Sequence[object]) -> list[str]:

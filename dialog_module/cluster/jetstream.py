@@ -24,6 +24,8 @@ from dialog_module.progress import log
 
 T = TypeVar("T")
 INPUTS, EVENTS, STORE = "dialog-inputs", "dialog-events", "dialog-store"
+PUBLISHED = "dialog-published"  # the number of each partition's last event, which outlives the event
+ORDER = "Dialog-Order"  # a header: a number for an ordered sender and session, and the message's `seq`
 TIMEOUT = 2.0  # seconds for one request to the server
 COMPLAIN_AFTER = 5.0
 FETCH = 256
@@ -103,11 +105,25 @@ class Cluster:
                 return result
 
     async def append(
-        self, subject: str, payload: bytes, identity: str, on_full: Callable[[str], object] | None = None
+        self,
+        subject: str,
+        payload: bytes,
+        identity: str,
+        on_full: Callable[[str], object] | None = None,
+        order: str | None = None,
     ) -> int:
         """Store a message once, however often it has to be sent. Returns its place in the stream."""
-        headers = {"Nats-Msg-Id": identity}
+        headers = {"Nats-Msg-Id": identity} | ({ORDER: order} if order else {})
         return (await self.persist(lambda: self.streams.publish(subject, payload, headers=headers), on_full)).seq
+
+    async def last(self, stream: str, subject: str) -> bytes | None:
+        async def attempt() -> bytes | None:
+            try:
+                return (await self.streams.get_last_msg(stream, subject)).data
+            except NotFoundError:
+                return None
+
+        return await self.persist(attempt)
 
     async def request(self, subject: str, body: bytes, seconds: float) -> bytes | None:
         """A worker's reply, which comes in pieces and ends with an empty one. None if no worker is there."""
@@ -216,6 +232,13 @@ async def _prepare(streams: JetStreamContext, replicas: int, keep_days: float | 
             await streams.add_stream(
                 name=name, subjects=[subject], num_replicas=replicas, max_age=age, duplicate_window=window
             )
+    try:
+        await streams.stream_info(PUBLISHED)
+    except NotFoundError:
+        copies = (await streams.stream_info(EVENTS)).config.num_replicas
+        await streams.add_stream(
+            name=PUBLISHED, subjects=["dialog.published.*"], num_replicas=copies, max_msgs_per_subject=1
+        )
     try:
         return await streams.object_store(STORE)
     except NotFoundError:

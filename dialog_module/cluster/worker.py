@@ -15,7 +15,7 @@ from nats.aio.msg import Msg
 from nats.js import api
 from nats.js.errors import NotFoundError
 
-from dialog_module.cluster.jetstream import EVENTS, INPUTS, Answers, Cluster, partition_subject
+from dialog_module.cluster.jetstream import EVENTS, INPUTS, ORDER, PUBLISHED, Answers, Cluster, partition_subject
 from dialog_module.engine.engine import Engine
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.state import EngineState
@@ -38,17 +38,22 @@ TICK_SECONDS = 20.0
 DOWNTIME = 3 * TICK_SECONDS  # a log that is silent for longer had no worker
 SNAPSHOT_MESSAGES, SNAPSHOT_SECONDS = 10_000, 60.0
 CHUNK_BYTES = 1 << 18
+MAX_ORDERED = 50_000  # pairs of sender and session whose last `seq` a partition keeps
 
 _decode_entry = msgspec.msgpack.Decoder(Inputs | Configuration).decode
 
 
 class Saved(msgspec.Struct):
-    """A partition after the input at `place` in the log, by when it had published `events`."""
+    """A partition after the input at `place` in the log, by when it had published `events`.
+
+    `seqs` has the highest `seq` of each ordered sender in each session, in order of last use.
+    """
 
     format: int
     place: int
     events: int
     state: EngineState
+    seqs: dict[int, int] = msgspec.field(default_factory=dict)
 
 
 class Worker:
@@ -96,6 +101,7 @@ class Partition:
         self._engine.wants_hint = (lambda _: True) if worker.hints else None
         self._unsaved = 0
         self._saved_at = time.time()
+        self._unrecorded: int | None = None  # how far it has published, until `PUBLISHED` is told
         self._corrections: dict[str, asyncio.Future[list[Event]]] = {}  # by the identity of their message in the log
         self._requests: set[asyncio.Task[None]] = set()
 
@@ -108,7 +114,7 @@ class Partition:
             raise InputError(f"partition {self._number}: snapshot format {saved.format}; this version reads {FORMAT}")
         await worker.need_models(saved.state.hashes)
         apply(self._engine, Snapshot(saved.state), worker.models.__getitem__)
-        self._published = await self._cluster.persist(self._last_published)
+        self._published = await self.record_published()
         kept = (await self._cluster.persist(lambda: self._cluster.streams.stream_info(INPUTS))).config.max_age
         if kept and saved.place and time.time() - saved.state.time > kept:
             saved.events += 1 << 32  # inputs since the snapshot may have expired: stay above the numbers that they took
@@ -137,15 +143,29 @@ class Partition:
                 ticked = now
                 await self._log(Inputs([]))
 
+    async def keep_recording(self) -> None:
+        """Runs beside `serve`, so that no event waits for it."""
+        while True:
+            await asyncio.sleep(1 / STEPS_A_SECOND)
+            through, self._unrecorded = self._unrecorded, None
+            if through is not None:
+                await self._record(through)
+
+    async def record_published(self) -> int:
+        """Bring the record up to the last stored event, if that has not expired. Returns its number."""
+        recorded = int(await self._cluster.last(PUBLISHED, f"dialog.published.{self._number}") or 0)
+        last = await self._cluster.last(EVENTS, f"dialog.events.{self._number}")
+        through = msgspec.msgpack.decode(last, type=Answers).through if last else 0
+        if through > recorded:
+            await self._record(through)
+        return max(through, recorded)
+
     def _is_stale(self) -> bool:
         return self._unsaved > 0 and time.time() - self._saved_at > SNAPSHOT_SECONDS
 
-    async def _last_published(self) -> int:
-        try:
-            last = await self._cluster.streams.get_last_msg(EVENTS, f"dialog.events.{self._number}")
-        except NotFoundError:
-            return 0
-        return msgspec.msgpack.decode(last.data or b"", type=Answers).through
+    async def _record(self, through: int) -> None:
+        subject = f"dialog.published.{self._number}"
+        await self._cluster.persist(lambda: self._cluster.streams.publish(subject, b"%d" % through))
 
     async def _log(self, entry: Inputs | Configuration, identity: str | None = None) -> None:
         subject = partition_subject("in", self._number, "worker")
@@ -158,11 +178,23 @@ class Partition:
     async def _process(self, messages: list[Msg]) -> list[Event]:
         """A correction that someone waits for is applied alone, so that its error is known to be its own."""
         events = []
-        for awaited, group in groupby(messages, self._awaited):
+        for awaited, group in groupby(filter(self._admit, messages), self._awaited):
             events += (own := await self._apply(list(group)))
             if awaited:
                 awaited.set_result(own)
         return events
+
+    def _admit(self, message: Msg) -> bool:
+        """Whether it is new. The log holds a message twice if it was resent after the servers' duplicate window."""
+        if not (order := (message.headers or {}).get(ORDER)):
+            return True
+        series, seq = map(int, order.split())
+        seqs = self._saved.seqs
+        highest = seqs.pop(series, -1)
+        seqs[series] = max(seq, highest)
+        if len(seqs) > MAX_ORDERED:
+            del seqs[next(iter(seqs))]
+        return seq > highest
 
     def _awaited(self, message: Msg) -> "asyncio.Future[list[Event]] | None":
         return self._corrections.pop((message.headers or {}).get("Nats-Msg-Id", ""), None)
@@ -194,6 +226,7 @@ class Partition:
             size += len(body)
         if chunk or (len(places) > 1 and self._saved.events >= self._published):
             await self._append(Answers(self._number, chunk, self._saved.events, places))
+            self._unrecorded = self._saved.events
 
     async def _append(self, answers: Answers) -> None:
         """Until the last piece is stored, a replacement has to publish all of it again."""

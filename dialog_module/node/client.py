@@ -19,7 +19,7 @@ from dialog_module.node.sequencer import Frames, Sequencer
 from dialog_module.progress import log
 from dialog_module.protocol import limits
 from dialog_module.protocol.endpoints import DEFAULT_INPUT, DEFAULT_OUTPUT
-from dialog_module.protocol.events import Ack, Act, Error, Event, Gap, Lasting, Mark, Partial, Welcome
+from dialog_module.protocol.events import Ack, Act, Error, Event, Gap, Heartbeat, Lasting, Mark, Partial, Welcome
 from dialog_module.protocol.messages import Close, Correct, Open, Speech
 from dialog_module.protocol.wire import INPUT_TOPIC, MARK_TOPIC, decode_event, encode, overlaps, prefixes, topic
 
@@ -30,6 +30,7 @@ UNREAD_BYTES = 1 << 28  # of the events received and not yet read
 SOCKET_QUEUE = 200_000
 RESEND_AFTER = 2.0  # seconds without an answer
 _RECEIPTS = tuple(map(str.encode, prefixes(Ack | Gap)))
+_HEARTBEATS = tuple(map(str.encode, prefixes(Heartbeat)))
 _OUT_OF_SEQUENCE = tuple(map(str.encode, prefixes(Mark | Welcome)))
 
 
@@ -37,8 +38,9 @@ class Client:
     """Use it in `async with`; `send` messages, and iterate it for events. Pass `input=None` only to listen.
 
     `connected` is set while both ways are known to work. What cannot be had is logged, and comes as an `error` with
-    no session. `lost` counts those reports, and `missed` the units in them, of all sessions. `dropped` counts the
-    events discarded because nobody read them, and `queued` the messages that a cluster stored while it lacked a worker.
+    no session, for any `topics` but heartbeats alone. `lost` counts those reports, and `missed` the units in them, of
+    all sessions. `dropped` counts the events discarded because nobody read them, and `queued` the messages that a
+    cluster stored while it lacked a worker.
     """
 
     def __init__(
@@ -59,6 +61,8 @@ class Client:
         self._next_seq = self._unacknowledged_bytes = 0
         self._acknowledged = asyncio.Event()
         self._gap = -1
+        self._probe: int | None = None  # the message that was resent alone
+        self._silent_rounds = 0  # of `RESEND_AFTER`, since the last answer or reconnection
         self._topics = tuple(name.encode() for name in topics)
         self._subscriptions = self._topics + (_RECEIPTS if input else ())
         self._sequencer = Sequencer(self._subscriptions, self._deliver, self._report_loss)
@@ -191,8 +195,8 @@ class Client:
         while True:
             oldest, request = next(iter(self._unacknowledged), None), self._request
             await asyncio.sleep(RESEND_AFTER)
-            if oldest in self._unacknowledged:
-                self._resend()
+            if oldest is not None and oldest in self._unacknowledged and self.connected.is_set():
+                self._send_probe(oldest)
             if request and request == self._request:
                 self._ask_for(request)
 
@@ -203,7 +207,15 @@ class Client:
         body = encode(replace(self._unacknowledged[seq][0], seq=seq, sender=self._name, oldest=oldest))
         self._out.send_multipart([INPUT_TOPIC, body])  # a publisher never blocks, so the future is done already
 
+    def _send_probe(self, seq: int) -> None:
+        """Copies pile up before a stalled node, so only one message goes, and each wait is twice the last."""
+        self._silent_rounds += 1
+        if self._silent_rounds.bit_count() == 1:
+            self._probe = seq
+            self._transmit(seq)
+
     def _resend(self) -> None:
+        self._probe, self._silent_rounds = None, 0
         for seq in self._unacknowledged if self.connected.is_set() else ():
             self._transmit(seq)
 
@@ -214,6 +226,8 @@ class Client:
                     self._unacknowledged_bytes -= self._unacknowledged.pop(done)[1]
                     self.queued += event.queued
                 self._acknowledged.set()
+                if self._probe is not None and seq >= self._probe:
+                    self._resend()
             case Gap(sender=self._name) if event.expected != self._gap:
                 self._gap = event.expected
                 self._resend()
@@ -259,15 +273,17 @@ class Client:
             if name.startswith(_RECEIPTS):
                 self._take_receipt(_event_in(body))
             if name.startswith(self._topics):
-                self._unread.append(body)
-                self._unread_bytes += len(body)
+                self._keep(body)
         while self._unread_bytes > UNREAD_BYTES:
             if not self.dropped:
                 log.warning("%s: %d MB of events are unread; the oldest are dropped", self._output, UNREAD_BYTES >> 20)
             self._next_unread()
             self.dropped += 1
-        if self._unread:
-            self._arrived.set()
+
+    def _keep(self, body: bytes) -> None:
+        self._unread.append(body)
+        self._unread_bytes += len(body)
+        self._arrived.set()
 
     def _next_unread(self) -> bytes:
         self._unread_bytes -= len(self._unread[0])
@@ -280,7 +296,8 @@ class Client:
             self.missed += 1 if acts is None else acts
         error = Error("", f"{cause}, with {acts} units" if acts else cause)
         log.warning("%s: %s", self._output, error.cause)
-        self._deliver([(topic(Error, ""), encode(error))])
+        if not all(name.startswith(_HEARTBEATS) for name in self._topics):
+            self._keep(encode(error))
 
 
 class _PsiForm(msgspec.Struct):

@@ -1,10 +1,14 @@
 import asyncio
 import shutil
 
+import msgpack
 import pytest
+import zmq
+import zmq.asyncio
 
 from dialog_module import Client, Close, ProtocolError, Speech, ask, control, events
 from dialog_module.model.store import find_model
+from dialog_module.protocol.wire import encode, topic
 
 
 async def test_a_client_says_when_no_node_is_there(free_endpoint):
@@ -23,8 +27,68 @@ async def test_what_is_sent_while_the_node_is_away_arrives_once_and_in_order(sta
             await client.send(Speech("s", "a", f"{number}", segmented=True))
         await asyncio.to_thread(node.start)
         await client.flush()
-        assert [event.text for event in client.waiting()] == ["hello", *map(str, range(50))]
-        assert (client.missed, client.lost) == (0, 1)
+        first, loss, *others = client.waiting()
+        assert [event.text for event in (first, *others)] == ["hello", *map(str, range(50))]
+        assert (type(loss), client.missed, client.lost) == (events.Error, 0, 1)
+
+
+async def test_a_client_reports_a_loss_whatever_its_topics(start_node):
+    node = start_node("--model", "scheduling")
+    async with asyncio.timeout(60), Client(node.input, node.output, topics=["summary/other/"], timeout=60) as client:
+        await client.say("s", "a", "hello")
+        await client.flush()
+        node.kill()
+        await asyncio.to_thread(node.start)
+        assert "its open sessions are lost" in (await anext(client)).cause
+
+
+async def test_a_client_of_heartbeats_alone_gets_nothing_else(start_node):
+    node = start_node("--model", "scheduling")
+    async with asyncio.timeout(60), Client(None, node.output, topics=["heartbeat/"], timeout=60) as client:
+        heard = [await anext(client)]
+        node.kill()
+        await asyncio.to_thread(node.start)
+        while not client.lost:
+            heard.append(await anext(client))
+    assert {type(event) for event in heard} == {events.Heartbeat}
+
+
+async def test_a_silent_node_is_sent_only_the_oldest_message_and_the_rest_when_it_answers(free_endpoint, monkeypatch):
+    monkeypatch.setattr("dialog_module.node.client.RESEND_AFTER", 0.01)
+    context, ends = zmq.asyncio.Context(), (free_endpoint(), free_endpoint())
+    inbox, outbox = context.socket(zmq.SUB), context.socket(zmq.XPUB)
+    inbox.subscribe("asr")
+    inbox.bind(ends[0])
+    outbox.bind(ends[1])
+
+    async def publish(event):
+        await outbox.send_multipart([topic(type(event), event.session), encode(event)])
+
+    async def welcome():
+        while not (name := await outbox.recv()).startswith(b"\1welcome/"):
+            pass
+        await outbox.send_multipart([name[1:], encode(events.Welcome(name.decode().split("/")[1]))])
+
+    async def received():
+        return msgpack.unpackb((await inbox.recv_multipart())[1])
+
+    try:
+        async with asyncio.timeout(60), asyncio.TaskGroup() as tasks:
+            tasks.create_task(welcome())
+            first = tasks.create_task(received())  # a bound socket subscribes only while it is in use
+            async with Client(*ends, timeout=60) as client:
+                for text in "abc":
+                    client.send_nowait(Speech("s", "a", text))
+                sent = [await first] + [await received() for _ in range(6)]
+                assert [message["seq"] for message in sent] == [0, 1, 2, 0, 0, 0, 0]
+                assert client._silent_rounds >= 8  # in rounds 1, 2, 4 and 8
+                await publish(events.Ack("s", 0, sent[0]["sender"]))
+                while (seq := (await received())["seq"]) == 0:
+                    pass
+                assert (seq, (await received())["seq"]) == (1, 2)
+                await publish(events.Ack("s", 2, sent[0]["sender"]))
+    finally:
+        context.destroy(0)
 
 
 async def test_a_client_reports_sessions_that_a_crash_took_but_not_those_that_a_stop_closed(start_node):
