@@ -1,6 +1,6 @@
 """Times each interface on small and large inputs. Run it on a quiet machine.
 
-python benchmarks/speed.py CORPORA [sockets crowd commands scaling api]
+python benchmarks/speed.py CORPORA [sockets crowd commands scaling api encoder]
 """
 
 import argparse
@@ -19,7 +19,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from rig import COMMAND, Line, dialogues, interleaved, started
 
-from dialog_module import Alternative, Engine, Listener, Speech, load_model
+from dialog_module import Alternative, Engine, Listener, Recipe, Speech, load_model, train_model
 from dialog_module.protocol.wire import encode
 
 RUNS = 5
@@ -183,8 +183,22 @@ def api(setting: Setting) -> Iterator[Row]:
         yield f"`Engine.process`, {size} at a time", (time.perf_counter() - start) / len(units) * 1e6
 
 
+def encoder(setting: Setting) -> Iterator[Row]:
+    """It needs the extra. No text comes twice, since the encoder has a cache."""
+    start = time.perf_counter()
+    model = train_model(dialogues(setting.corpora, "banking", "train"), None, Recipe(encoder="Xenova/all-MiniLM-L6-v2"))
+    yield "with the encoder, on banking", "figure"
+    yield "training, s", time.perf_counter() - start
+    units = interleaved(dialogues(setting.corpora, "banking", "test"))
+    for size, own in ((1, units[::2]), (16, units[1::2])):
+        engine, start = Engine({"banking": model}), time.perf_counter()
+        for first in range(0, len(own), size):
+            engine.process(own[first : first + size])
+        yield f"µs a unit, {size} at a time", (time.perf_counter() - start) / len(own) * 1e6
+
+
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (sockets, crowd, commands, scaling, api)}
+    tables = {table.__name__: table for table in (sockets, crowd, commands, scaling, api, encoder)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("tables", nargs="*", default=list(tables))

@@ -51,8 +51,8 @@ class CatchUp:
             queue = min(queues, key=lambda queue: rank(next(self._steps(queues[queue]))))
             steps, is_long = self._next_run(queues[queue])
             if not (is_long and await self._answer_in_child(queue, steps)):
-                began, names = time.thread_time(), tuple(step.session for step in steps)
-                self._record(names, Encoded.of(self._engine.catch_up(names)), time.thread_time() - began)
+                began, names = time.process_time(), tuple(step.session for step in steps)
+                self._record(names, Encoded.of(self._engine.catch_up(names)), time.process_time() - began)
             self.notify()
             await asyncio.sleep(0)
 
@@ -89,9 +89,9 @@ class CatchUp:
         name, count = steps[0].session, len(steps)
 
         def work_out() -> bytes:
-            began = time.thread_time()
+            began = time.process_time()
             change, events = self._engine.work_out(name, count)
-            return encode((change, Encoded.of(events), time.thread_time() - began))
+            return encode((change, Encoded.of(events), time.process_time() - began))
 
         self._in_child.add(queue)
         try:

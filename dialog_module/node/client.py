@@ -19,7 +19,7 @@ from dialog_module.node.sequencer import Frames, Sequencer
 from dialog_module.progress import log
 from dialog_module.protocol import limits
 from dialog_module.protocol.endpoints import DEFAULT_INPUT, DEFAULT_OUTPUT
-from dialog_module.protocol.events import Ack, Act, Error, Event, Gap, Heartbeat, Lasting, Mark, Partial, Welcome
+from dialog_module.protocol.events import Ack, Act, Error, Event, Gap, Lasting, Mark, Partial, Welcome
 from dialog_module.protocol.messages import Close, Correct, Open, Speech
 from dialog_module.protocol.wire import INPUT_TOPIC, MARK_TOPIC, decode_event, encode, overlaps, prefixes, topic
 
@@ -30,7 +30,6 @@ UNREAD_BYTES = 1 << 28  # of the events received and not yet read
 SOCKET_QUEUE = 200_000
 RESEND_AFTER = 2.0  # seconds without an answer
 _RECEIPTS = tuple(map(str.encode, prefixes(Ack | Gap)))
-_HEARTBEATS = tuple(map(str.encode, prefixes(Heartbeat)))
 _OUT_OF_SEQUENCE = tuple(map(str.encode, prefixes(Mark | Welcome)))
 
 
@@ -38,7 +37,7 @@ class Client:
     """Use it in `async with`; `send` messages, and iterate it for events. Pass `input=None` only to listen.
 
     `connected` is set while both ways are known to work. What cannot be had is logged, and comes as an `error` with
-    no session, for any `topics` but heartbeats alone. `lost` counts those reports, and `missed` the units in them, of
+    no session, if `topics` take in `error//`. `lost` counts those reports, and `missed` the units in them, of
     all sessions. `dropped` counts the events discarded because nobody read them, and `queued` the messages that a
     cluster stored while it lacked a worker.
     """
@@ -273,17 +272,15 @@ class Client:
             if name.startswith(_RECEIPTS):
                 self._take_receipt(_event_in(body))
             if name.startswith(self._topics):
-                self._keep(body)
+                self._unread.append(body)
+                self._unread_bytes += len(body)
         while self._unread_bytes > UNREAD_BYTES:
             if not self.dropped:
                 log.warning("%s: %d MB of events are unread; the oldest are dropped", self._output, UNREAD_BYTES >> 20)
             self._next_unread()
             self.dropped += 1
-
-    def _keep(self, body: bytes) -> None:
-        self._unread.append(body)
-        self._unread_bytes += len(body)
-        self._arrived.set()
+        if self._unread:
+            self._arrived.set()
 
     def _next_unread(self) -> bytes:
         self._unread_bytes -= len(self._unread[0])
@@ -296,8 +293,7 @@ class Client:
             self.missed += 1 if acts is None else acts
         error = Error("", f"{cause}, with {acts} units" if acts else cause)
         log.warning("%s: %s", self._output, error.cause)
-        if not all(name.startswith(_HEARTBEATS) for name in self._topics):
-            self._keep(encode(error))
+        self._deliver([(topic(Error, ""), encode(error))])
 
 
 class _PsiForm(msgspec.Struct):

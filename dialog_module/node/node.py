@@ -129,7 +129,7 @@ class Node:
 
     def answer(self, messages: list[Message]) -> None:
         """Answer one batch, or without messages run the timers. Messages that do not fit into it are put back."""
-        began = time.thread_time()
+        began = time.process_time()
         self._publish(self._schedule(messages), began)
         self._after_batches()
 
@@ -170,7 +170,7 @@ class Node:
     def _answer_overlapping(self, messages: list[Message]) -> None:
         """While the worker analyses one batch, answer the one before and schedule the one after."""
         longest = DEFERRING_DRAIN_SECONDS if self.engine.state.deferred else DRAIN_SECONDS
-        began, deadline = time.thread_time(), time.monotonic() + longest
+        began, deadline = time.process_time(), time.monotonic() + longest
         current = self._schedule(messages)
         submitted = current.batch.submit(self._worker)
         while submitted and time.monotonic() < deadline and (messages := self.inbox.read()):
@@ -190,17 +190,17 @@ class Node:
         return _Scheduled(inputs, batch, plan.estimate)
 
     def _publish(self, scheduled: _Scheduled, began: float) -> float:
-        """`began` and the result are readings of this thread's time."""
+        """`began` and the result are readings of the process's time, which includes an encoder's threads."""
         inputs, batch, estimate = scheduled
         events = Encoded.of(batch.answer())
         for place, stand_in in batch.untaken.items():  # speech that was not taken is not recorded
             inputs.messages[place] = stand_in
         inputs.expired = tuple(batch.expired)
-        self._commit(inputs, events, time.thread_time() - began if self.journal else 0)
+        self._commit(inputs, events, time.process_time() - began if self.journal else 0)
         if inputs.messages:
             self._messages += len(inputs.messages)
             self._latencies.append(self.clock.now() - inputs.time)
-        ended = time.thread_time()
+        ended = time.process_time()
         self._pacer.learn(estimate, ended - began)
         return ended
 

@@ -29,9 +29,9 @@ def unit_seconds(model: Model) -> float:
     """What a lone unit takes with this model here. The words are the same each time, and the text is not."""
     engine, times = Engine({"": model}), []
     for first in range(len(_PROBE)):
-        began = time.thread_time()
+        began = time.process_time()
         engine.process([Speech("probe", text=" ".join(_PROBE[first:] + _PROBE[:first]), segmented=True)])
-        times.append(time.thread_time() - began)
+        times.append(time.process_time() - began)
     return max(min(times), 1e-4)
 
 

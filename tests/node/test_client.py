@@ -27,14 +27,16 @@ async def test_what_is_sent_while_the_node_is_away_arrives_once_and_in_order(sta
             await client.send(Speech("s", "a", f"{number}", segmented=True))
         await asyncio.to_thread(node.start)
         await client.flush()
-        first, loss, *others = client.waiting()
-        assert [event.text for event in (first, *others)] == ["hello", *map(str, range(50))]
-        assert (type(loss), client.missed, client.lost) == (events.Error, 0, 1)
+        assert [event.text for event in client.waiting()] == ["hello", *map(str, range(50))]
+        assert (client.missed, client.lost) == (0, 1)
 
 
-async def test_a_client_reports_a_loss_whatever_its_topics(start_node):
+async def test_a_client_of_one_session_can_ask_for_reports_of_loss(start_node):
     node = start_node("--model", "scheduling")
-    async with asyncio.timeout(60), Client(node.input, node.output, topics=["summary/other/"], timeout=60) as client:
+    async with (
+        asyncio.timeout(60),
+        Client(node.input, node.output, topics=["summary/b/", "error//"], timeout=60) as client,
+    ):
         await client.say("s", "a", "hello")
         await client.flush()
         node.kill()
@@ -42,7 +44,7 @@ async def test_a_client_reports_a_loss_whatever_its_topics(start_node):
         assert "its open sessions are lost" in (await anext(client)).cause
 
 
-async def test_a_client_of_heartbeats_alone_gets_nothing_else(start_node):
+async def test_a_client_gets_no_report_that_its_topics_leave_out(start_node):
     node = start_node("--model", "scheduling")
     async with asyncio.timeout(60), Client(None, node.output, topics=["heartbeat/"], timeout=60) as client:
         heard = [await anext(client)]
