@@ -21,6 +21,7 @@ from dialog_module.protocol.messages import Open
 from dialog_module.protocol.wire import encode
 
 CHILD_SECONDS = 0.15  # estimated, beyond a child's first step. What it gives back has to be published at once
+REST_SECONDS = 0.03  # between adopting and the next fork, so that speech does not wait for both in a row
 Commit = Callable[[Inputs, Encoded, float], None]
 Queue = tuple[bool, str]  # of an owner's sessions, or of one session that has no owner
 _decode = msgspec.msgpack.Decoder(tuple[SessionChange, Encoded, float]).decode
@@ -54,7 +55,7 @@ class CatchUp:
                 began, names = time.process_time(), tuple(step.session for step in steps)
                 self._record(names, Encoded.of(self._engine.catch_up(names)), time.process_time() - began)
             self.notify()
-            await asyncio.sleep(0)
+            await asyncio.sleep(REST_SECONDS if is_long else 0)
 
     def _queues(self) -> dict[Queue, list[str]]:
         state, queues = self._engine.state, dict[Queue, list[str]]()

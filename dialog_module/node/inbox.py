@@ -17,7 +17,7 @@ from dialog_module.protocol.messages import Message, Refused
 from dialog_module.recognizers.dialects import Translator
 from dialog_module.recognizers.intake import Intake, refusal
 
-QUEUE = 216  # messages of any size, for each sender. Further ones wait in TCP's buffers, which count bytes
+QUEUE = 128  # messages of any size, for each sender. Further ones wait in TCP's buffers, which count bytes
 BATCH_MESSAGES = 96  # more gains little, and keeps the first answer waiting
 BATCH_BYTES = 1 << 17
 QUIET_SECONDS, DRAINED_SECONDS = 0.05, 0.5  # at the stop: when nothing more has come, and after something has
