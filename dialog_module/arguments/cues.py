@@ -34,7 +34,10 @@ def remark_in(tokens: list[Token], roles: frozenset[str]) -> Remark:
         return "cancelled"
     if "sent" in roles and "booking" not in roles:
         return "sent"
-    return "parting" if "parting" in roles else ""
+    if "parting" in roles:
+        return "parting"
+    retracts = "repair" in roles and any(t.is_any("repair") and not t.is_any("weak", "change") for t in tokens)
+    return "retraction" if retracts else ""
 
 
 def choice_in(tokens: list[Token]) -> tuple[str, int]:

@@ -12,6 +12,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from dialog_module.arguments.corrections import apply_correction, correction_in
 from dialog_module.arguments.cues import choice_in, hours_in, remark_in
 from dialog_module.arguments.mentions import Names, TokenSpan, settle
 from dialog_module.arguments.negation import is_correction, mark_negation, refuse_all
@@ -30,7 +31,7 @@ from dialog_module.arguments.screening import Screen
 from dialog_module.languages import language
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import NO_CUES, Cues, Observation
+from dialog_module.units.unit import NO_CUES, BareCorrection, Cues, Observation
 from dialog_module.units.words import words
 
 # What an act does with the days and times in it: only the first two give reason to look for missed ones.
@@ -73,9 +74,16 @@ class Mender:
         else:
             is_small = len(text) <= CACHED_CHARACTERS and not unit.parses  # whose values may be of any size
             arguments, cues = (self._cached if is_small else self.mend_fully)(text, stance, tagged, sequel)
+        if unit.following and not arguments and self._screen.only_hesitates(unit.words):
+            return arguments, replace(cues, correction=self._coming_correction(text + unit.following))
         if arguments and stance == "states" and self._is_in_passing(unit.words, arguments, cues):
             return arguments, replace(cues, remark="passing")
         return arguments, cues
+
+    def _coming_correction(self, text: str) -> BareCorrection | None:
+        """The next unit may hold the value of "oh no, sorry. It's four", with nothing to show that it corrects one."""
+        correction = self._cached(text, "other", (), "")[1].correction
+        return correction and replace(correction, span=None)
 
     def _is_in_passing(self, said: list[str], arguments: tuple[Argument, ...], cues: Cues) -> bool:
         """Whether a sentence names one day or time and wants nothing, as "I hurt my foot today" does."""
@@ -102,14 +110,16 @@ class Mender:
 
     def mend_fully(self, text: str, stance: Stance, tagged: tuple[Argument, ...], sequel: Sequel) -> Mended:
         code, tokens = self._tokens(text)
-        fillers = language(code).fillers
+        fillers, padding = language(code).fillers, language(code).padding
         roles = frozenset().union(*[token.roles for token in tokens])
         choice, chosen_at = ("", -1) if roles.isdisjoint(("choice", "ordinal")) else choice_in(tokens)
         mentions = settle(tokens, self._mentions(tokens, tagged, chosen_at), self._names, stance in _PROPOSING)
         refused: set[int] = set()
-        if not roles.isdisjoint(("not", "refusal", "engaged", "repair")):
+        if not roles.isdisjoint(("not", "refusal", "engaged", "repair", "slip")):
             mentions = without_echoes(text, tokens, without_markers(tokens, mentions))
             refused = mark_negation(tokens, mentions, stance == "offers")
+        if may_correct := not roles.isdisjoint(("repair", "hesitation")):
+            apply_correction(text, tokens, mentions, padding)
         if mentions and (sequel or len(mentions) > 1 or "repair" in roles):
             mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), sequel)
         corrects = stance == "refuses" and is_correction(tokens, mentions)
@@ -123,6 +133,7 @@ class Mender:
             corrects or not roles.isdisjoint(("change", "repair")),
             tuple(taken_back[-MAX_TAKEN_BACK:]),
             remark_in(tokens, roles),
+            _bare_correction(text, tokens, mentions, padding) if may_correct else None,
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
         standing += [argument for argument in tagged if argument.span is None]
@@ -182,6 +193,15 @@ class Mender:
         """Whether a span that starts inside a phrase means something else, as "first" does in "twenty first"."""
         setting = Setting(self._languages)
         return parse(kind, text[start:end], None, setting) != parse(kind, text[whole:end], None, setting)
+
+
+def _bare_correction(
+    text: str, tokens: list[Token], mentions: list[TokenSpan], padding: frozenset[str]
+) -> BareCorrection | None:
+    if not (found := correction_in(text, tokens, 0, mentions, padding)):
+        return None
+    start, end = tokens[found.first].lead, tokens[found.stop - 1].end
+    return BareCorrection(text[start:end], (start, end), tuple(found.kinds), found.firm)
 
 
 def _has_filler(text: str, fillers: frozenset[str], before: Token, after: Token) -> bool:

@@ -16,6 +16,7 @@ Sequel = Literal["", "repair", "correction"]
 
 MAX_REPAIR = 8  # tokens between a value and the one that corrects it
 MAX_CORRECTION = 3
+_NO_NAMES = ("repair", "slip", "not")
 _HESITANT = ("repair", "hesitation", "or")
 
 
@@ -58,7 +59,7 @@ def without_markers(tokens: list[Token], mentions: list[TokenSpan]) -> list[Toke
     cut = []
     for mention in mentions:
         places = range(mention.first, mention.stop if mention.kind == "text" else 0)
-        marks = [at for at in places if tokens[at].is_any("repair", "not") and "weak" not in tokens[at].roles]
+        marks = [at for at in places if tokens[at].is_any(*_NO_NAMES) and "weak" not in tokens[at].roles]
         edges = pairwise([mention.first - 1, *marks, mention.stop])
         cut += [replace(mention, first=a + 1, stop=b, span=None) for a, b in edges if a + 1 < b] if marks else [mention]
     return cut

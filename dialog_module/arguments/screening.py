@@ -6,6 +6,7 @@ from itertools import pairwise, product
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import lexicon
+from dialog_module.languages import language
 from dialog_module.protocol.messages import Argument
 from dialog_module.units.words import words
 
@@ -22,6 +23,7 @@ _BESIDE_VALUES = (
 )
 _BEFORE_VALUES = ("between", "which", "following", "half_past", "edge", "limit", "vague", "party", "ago_before")
 _AFTER_VALUES = ("bound_after", "which_after", "zone", "cents", "military", "others")
+_VALUE_ENDS = (*_BESIDE_VALUES, *_AFTER_VALUES, "ordinal", "people", "group", "about_after")
 _MARKED_DIGIT = re.compile(r"\d(?:[^\W\d]|[:/])|[$€£¥]")
 
 
@@ -78,6 +80,8 @@ class Screen:
             phrases(*roles.split()).words for roles in ("the", "in", "onward", "nights", "choice ordinal")
         )
         self.repairs = phrases("repair", "hesitation")
+        self._hesitating, self._value_ends = phrases("hesitation").lasts, phrases(*_VALUE_ENDS).lasts
+        self._padding = frozenset().union(*[language(code).padding | language(code).fillers for code in languages])
         self._signals = [Phrases(languages, roles, but=nights) for roles in (_CUES, _CUES + _VALUES)]
         self._small_before_end = phrases(*_SMALL).words
         self._small = self._small_before_end - phrases("until").words
@@ -98,6 +102,8 @@ class Screen:
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
         """True if the unit has no cue, and its arguments are sure to stay as they are."""
+        if self._may_correct(said):
+            return False
         if not tagged:
             return not self._may_tell(text, said, propose)
         if self._negations.are_in(said) or (self._hesitations.are_in(said) and self._may_be_repaired(tagged)):
@@ -126,6 +132,16 @@ class Screen:
         value, article = argument.value, f"{before[-1]} " if before and before[-1] in self._the else ""
         fits = len(value) <= MAX_VALUE and not value.endswith((".m", ".M"))
         return fits and self._is_whole(argument.name, article, value)
+
+    def only_hesitates(self, said: list[str]) -> bool:
+        return all(self.repairs.hold(word, said) or word in self._padding for word in said)
+
+    def _may_correct(self, said: list[str]) -> bool:
+        """Whether it may end in a hesitation and a value."""
+        if self._hesitating.isdisjoint(said):
+            return False
+        last = next((word for word in reversed(said) if word not in self._padding), "")
+        return last in self._value_ends or last[:1].isdecimal()
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
         repeated = len({argument.name for argument in tagged}) < len(tagged)

@@ -15,7 +15,6 @@ from dialog_module.engine.session import Context, Session, SpokenUnit
 from dialog_module.engine.settings import Settings
 from dialog_module.flow.definition import AlertRule
 from dialog_module.flow.plan import plan
-from dialog_module.memory.doubts import Doubt
 from dialog_module.model.analysis import Analysis
 from dialog_module.model.model import Model
 from dialog_module.prediction.habits import Habits
@@ -65,13 +64,12 @@ class Answers:
         best, uncertain, arguments, cues = analysis.readings[0], analysis.uncertain, analysis.arguments, analysis.cues
         act, concept, speaker, role = best.act, best.concept, after.speaker or "", job.observation.role
         after.position, flow = model.flow.advance(before.position, act, role, job.observation.same_speaker, uncertain)
-        doubts: tuple[Doubt, ...] = ()
+        after.memory, arguments, doubts = model.tracker.update(
+            before.memory, speaker, act, concept, arguments, session.date, cues, uncertain
+        )
         if uncertain:
-            after.memory, after.history = model.tracker.unsettle(before.memory, arguments, session.date), before.history
+            after.history = before.history
         else:
-            after.memory, arguments, doubts = model.tracker.update(
-                before.memory, speaker, act, concept, arguments, session.date, cues
-            )
             after.history = model.predictor.extend(before.history, act, role)
             if session.owner is not None:
                 model.predictor.learn(self._owners[session.owner][session.model_name], before.history, act)
@@ -170,10 +168,16 @@ class Answers:
         context.memory, speaker = jobs[0].before.memory, context.speaker or ""
         for analysis in (job.analysis for job in jobs):
             best, arguments = analysis.readings[0], analysis.arguments
-            if not analysis.uncertain:
-                context.memory, arguments, _ = model.tracker.update(
-                    context.memory, speaker, best.act, best.concept, arguments, session.date, analysis.cues
-                )
+            context.memory, arguments, _ = model.tracker.update(
+                context.memory,
+                speaker,
+                best.act,
+                best.concept,
+                arguments,
+                session.date,
+                analysis.cues,
+                analysis.uncertain,
+            )
             units.append(UnitRecord(speaker, best.act, best.concept, arguments, "", "ok", analysis.uncertain))
         hint = self._hints.add(session, model, context, units)
         hint.provisional = True

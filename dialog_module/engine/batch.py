@@ -12,6 +12,8 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, Protocol
 
+from msgspec.structs import replace
+
 from dialog_module.engine.answers import Answers, Job, role_of
 from dialog_module.engine.session import REACH, Context, Session, SpokenUnit
 from dialog_module.model.analysis import Analysis, States, Work, analyse
@@ -179,4 +181,4 @@ def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:
         after.extractor_state, after.tagger_state = analysis.extractor_state, analysis.tagger_state
         after.next_act_probs = analysis.next_act_probs
         if job.unit.speech.arguments is not None:
-            analysis.arguments = job.unit.speech.arguments
+            analysis.arguments, analysis.cues = job.unit.speech.arguments, replace(analysis.cues, correction=None)

@@ -81,9 +81,5 @@ def _forget_values(session: Session, count: int, tracker: Tracker) -> None:
     for place, unit in enumerate(units[count:], count):
         if place >= first_recent and (context := session.contexts[place - first_recent]):
             session.contexts[place - first_recent] = replace(context, memory=memory)
-        if unit.uncertain:
-            memory = tracker.unsettle(memory, unit.arguments, session.date)
-        else:
-            said = unit.speaker, unit.act, unit.concept, unit.arguments
-            memory = tracker.update(memory, *said, session.date, unit.cues)[0]
+        memory = tracker.replay(memory, unit, session.date)
     session.context = replace(session.context, memory=memory)

@@ -1,6 +1,5 @@
 """Reads a unit's values in the context of those said before, and notes them as context for later ones."""
 
-from datetime import date
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -26,14 +25,14 @@ class ValueReader:
         self._kinds = moves.kinds
         self._ends = moves.ends
         self._setting = Setting(moves.languages, moves.hours, len(set(moves.kinds.values()).intersection(WHEN)) == 1)
-        self._kind_of = lru_cache(maxsize=1 << 10)(self._look_up_kind)
+        self.kind_of = lru_cache(maxsize=1 << 10)(self._look_up_kind)
 
     def read(
         self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], doubts: list[Doubt]
     ) -> tuple[Argument, ...]:
         """Fills in the contribution's values, and returns the arguments with their normal values."""
         if heard.cues.hours:
-            _note_hours(memory, heard, any(self._kind_of(argument.name) == "time" for argument in arguments))
+            _note_hours(memory, heard, any(self.kind_of(argument.name) == "time" for argument in arguments))
         for argument in heard.cues.taken_back:
             self._meaning(memory, heard, argument, ())
         filled = list(arguments)
@@ -49,7 +48,7 @@ class ValueReader:
             if argument.normal is None and meaning.normal:
                 filled[place] = Argument(name, value, argument.span, meaning.normal, argument.negated)
             shown = argument.normal or meaning.normal or value
-            mention = Mention(value, shown, meaning.key, meaning.form, self._kind_of(name), heard.speaker, heard.number)
+            mention = Mention(value, shown, meaning.key, meaning.form, self.kind_of(name), heard.speaker, heard.number)
             offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
         if memory.table and not heard.moves.isdisjoint(PUTS_FORWARD) and "ask" not in heard.moves:
@@ -58,10 +57,10 @@ class ValueReader:
             _doubt_remark(memory, heard)
         return tuple(filled)
 
-    def contradicts(self, argument: Argument, held: Values, today: date | None) -> bool:
-        """Whether this is another day, time or amount than those held. "Today" turns up in all kinds of talk."""
-        kind = self._kind_of(argument.name)
-        if kind == "text" or len(argument.value) > VALUE_CHARACTERS:
+    def contradicts(self, argument: Argument, held: Values, heard: Contribution) -> bool:
+        """Whether this is another value than those held. Names and "today" turn up in all kinds of talk."""
+        kind, today = self.kind_of(argument.name), heard.today
+        if (kind == "text" and not heard.cues.change) or len(argument.value) > VALUE_CHARACTERS:
             return False
         meaning = read(kind, argument.value, today, self._setting)
         if meaning is None or meaning.key == str(today):
@@ -88,7 +87,7 @@ class ValueReader:
         self, memory: Memory, heard: Contribution, argument: Argument, following: tuple[Argument, ...]
     ) -> Meaning | None:
         """None if the words cannot be of their kind. In a language that is not known, any words can."""
-        value, normal, kind = argument.value, argument.normal, self._kind_of(argument.name)
+        value, normal, kind = argument.value, argument.normal, self.kind_of(argument.name)
         if len(value) > VALUE_CHARACTERS or (normal and len(normal) > VALUE_CHARACTERS):
             return None
         meaning = read(kind, value, heard.today, self._setting)
@@ -107,10 +106,10 @@ class ValueReader:
         self, memory: Memory, heard: Contribution, argument: Argument, following: tuple[Argument, ...]
     ) -> Meaning | None:
         """In "from the 3rd to the 5th of May", part of the context comes after the value."""
-        kind = self._kind_of(argument.name)
+        kind = self.kind_of(argument.name)
         anchors = memory.dates if kind == "date" else memory.times
         if following and not any(values[0].kind == kind for values in heard.said.values()):
-            later = (other.value for other in following if self._kind_of(other.name) == kind)
+            later = (other.value for other in following if self.kind_of(other.name) == kind)
             anchors = anchor_from_next(kind, argument.value, next(later, ""), heard.today, self._setting) + anchors
         start = range_start(memory, self._ends[argument.name], heard.said) if argument.name in self._ends else None
         return read(kind, argument.value, heard.today, self._setting, anchors, start) if anchors else None

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dialog_module.arguments.normal.meaning import compatible
+from dialog_module.memory.moves import Move
 
 MAX_NAMES = 64
 MAX_OFFERS = 6
@@ -47,6 +48,18 @@ class Matter(Struct, frozen=True, gc=False, array_like=True):
     booked: bool = False
 
 
+class LastNamed(Struct, frozen=True, gc=False, array_like=True):
+    """The names of the latest unit's values, in the order spoken, and how its speaker put them forward.
+
+    If they were `read_back`, the other side may correct them too.
+    """
+
+    speaker: str
+    names: tuple[str, ...]
+    moves: tuple[Move, ...]
+    read_back: bool
+
+
 class Memory(Struct, gc=False, array_like=True):
     """One session's memory. Once the tracker has returned it, it never changes."""
 
@@ -69,6 +82,7 @@ class Memory(Struct, gc=False, array_like=True):
     asker: str = ""
     answered: bool = False  # someone else has spoken since the proposal
     cancelling: bool = False  # what is done next is a cancellation, and no booking
+    last_named: LastNamed | None = None  # what a bare correction would replace
 
 
 def among(values: Values, held: Values) -> bool:

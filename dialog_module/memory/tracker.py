@@ -17,6 +17,7 @@ from dialog_module.memory.ledger import Ledger
 from dialog_module.memory.matters import all_matters, follow
 from dialog_module.memory.moves import Move, Moves, known_acts
 from dialog_module.memory.rules import PUTS_FORWARD, Contribution, play
+from dialog_module.memory.self_repair import corrected, last_named, moves_of_correction
 from dialog_module.memory.state import Memory as Memory
 from dialog_module.memory.state import Offer
 from dialog_module.protocol.control import Question, Value
@@ -54,18 +55,20 @@ class Tracker:
         arguments: tuple[Argument, ...],
         today: date | None,
         cues: Cues = NO_CUES,
+        uncertain: bool = False,
     ) -> Update:
         """The memory after a unit, its arguments with their normal values, and the doubts about them."""
         moves = self._moves_of(act)
         if not arguments and cues == NO_CUES and _changes_nothing(memory, moves, speaker):
             return memory, arguments, ()
-        return self._update(memory, Contribution(moves, speaker, cues, self._topic_of(concept), today), arguments)
+        return self._update(
+            memory, Contribution(moves, speaker, cues, self._topic_of(concept), today), arguments, uncertain
+        )
 
-    def unsettle(self, memory: Memory, arguments: tuple[Argument, ...], today: date | None) -> Memory:
-        """After an uncertain unit. It may have corrected an open value, so a yes no longer agrees to that one."""
-        table = memory.table
-        doubted = {a.name for a in arguments if a.name in table and self._reader.contradicts(a, table[a.name], today)}
-        return replace(memory, table={n: v for n, v in table.items() if n not in doubted}) if doubted else memory
+    def replay(self, memory: Memory, unit: UnitRecord, today: date | None) -> Memory:
+        return self.update(
+            memory, unit.speaker, unit.act, unit.concept, unit.arguments, today, unit.cues, unit.uncertain
+        )[0]
 
     def agreed(self, memory: Memory) -> dict[str, str]:
         return _shown(memory.agreed)
@@ -83,18 +86,23 @@ class Tracker:
         """Every value with what became of it, and the open questions."""
         memory, ledger = self.start, Ledger()
         for number, unit in enumerate(units):
+            moves, topic = self._moves_of(unit.act), self._topic_of(unit.concept)
+            heard = Contribution(moves, unit.speaker, unit.cues, topic, today, number)
+            if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, moves, unit.speaker):
+                memory = self._update(memory, heard, unit.arguments, unit.uncertain)[0]
             if unit.uncertain:
-                memory = self.unsettle(memory, unit.arguments, today)
                 ledger.note(memory, turns_down=False)
             else:
-                moves, topic = self._moves_of(unit.act), self._topic_of(unit.concept)
-                heard = Contribution(moves, unit.speaker, unit.cues, topic, today, number)
-                if unit.arguments or unit.cues != NO_CUES or not _changes_nothing(memory, heard.moves, unit.speaker):
-                    memory = self._update(memory, heard, unit.arguments)[0]
                 ledger.record(number, unit, heard, memory)
         return ledger.values, ledger.questions
 
-    def _update(self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...]) -> Update:
+    def _update(self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], uncertain: bool) -> Update:
+        last = memory.last_named
+        if last and (correction := corrected(last, heard, arguments, self._reader.kind_of)):
+            arguments, heard.moves, heard.topic = (correction,), moves_of_correction(memory, last, heard.speaker), ""
+            heard.cues = replace(heard.cues, change=True, choice="", remark="")
+        elif uncertain:
+            return self._unsettle(memory, heard, arguments), arguments, ()
         memory, moves = replace(memory), heard.moves
         doubts: list[Doubt] = []
         if "open" in moves or (heard.topic != memory.topic and heard.topic and not moves.isdisjoint(PUTS_FORWARD)):
@@ -105,8 +113,19 @@ class Tracker:
                 doubts += conflicts(memory, heard, self._moves.ends)
             if doubts and doubts[0].reason == "impossible":
                 heard.moves = without_agreement(memory, moves, doubts)
+        memory.last_named = last_named(memory, heard, arguments)
         play(memory, heard)
         return memory, arguments, tuple(doubts)
+
+    def _unsettle(self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...]) -> Memory:
+        """An uncertain unit may have corrected an open value, so a yes no longer agrees to that one."""
+        table, last, contradicts = memory.table, memory.last_named, self._reader.contradicts
+        doubted = {a.name for a in arguments if a.name in table and contradicts(a, table[a.name], heard)}
+        if last and last.speaker != heard.speaker:
+            last = None
+        if last and not doubted and heard.cues.remark == "retraction":
+            doubted = set(last.names)
+        return replace(memory, table={n: v for n, v in table.items() if n not in doubted}, last_named=last)
 
     def _look_up_moves(self, act: str) -> frozenset[Move]:
         """A sender may give an act that the model never saw. Its name is all there is to go by."""
@@ -129,7 +148,7 @@ def _changes_nothing(memory: Memory, moves: frozenset[Move], speaker: str) -> bo
     """Whether a unit without values can be passed over, as most can."""
     if memory.objector is not None or memory.cancelling or not moves.isdisjoint(_STARTS):
         return False
-    if not (memory.table or memory.agreed or memory.question):
+    if not (memory.table or memory.agreed or memory.question or memory.last_named):
         return True
     answered = not memory.table or memory.answered or memory.proposer == speaker
     return answered and moves == _ASIDE

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dialog_module.protocol.events import Verdict
-from dialog_module.protocol.messages import Argument, Parse
+from dialog_module.protocol.messages import Argument, Parse, Span
 
 UNKNOWN_ROLE = -1
 
@@ -34,7 +34,16 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     following: str = ""
 
 
-Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent"]
+Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent", "retraction"]
+
+
+class BareCorrection(Struct, frozen=True, gc=False, array_like=True):
+    """A unit's only content, as "five" is in "no wait, five". Unless `firm`, it may only add something."""
+
+    value: str
+    span: Span | None
+    kinds: tuple[str, ...]
+    firm: bool
 
 
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -43,8 +52,8 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
-    A `remark` tells opening hours, names a day or time in passing, says "see you then", or reports that something
-    was cancelled, or was sent and is no booking.
+    A `remark` tells opening hours, names a day or time in passing, says "see you then" or "scratch that", or reports
+    that something was cancelled, or was sent and is no booking.
     """
 
     hours: str = ""
@@ -52,6 +61,7 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     change: bool = False
     taken_back: tuple[Argument, ...] = ()
     remark: Remark = ""
+    correction: BareCorrection | None = None
 
 
 NO_CUES = Cues()

@@ -68,6 +68,12 @@ MENDED = {
     "for [count two] people no sorry three": "count=three",
     "to [destination leeds] no wait york": "",
     "to [destination leeds] wait no not [city leeds york]": "-destination=leeds; destination=york",
+    "[date march fifth] sorry sixth": "date=sixth",
+    "[date the tenth of may] no sorry [end_date the twelfth]": "date=the twelfth",
+    "[count four] of us oh wait no we're five": "count=five",
+    "at [time seven] sorry for [count five]": "time=seven; count=five",
+    "[count two] sorry one moment": "count=two",
+    "[city chicago oops denver]": "city=denver",
     # negation
     "[date monday] and i don't want a window": "date=monday",
     "i forgot about the wedding on [date monday]": "-date=monday",

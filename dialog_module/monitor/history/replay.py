@@ -37,9 +37,7 @@ class Replay(History):
         records = self.store.records(session, units)
         memory = tracker.start
         for unit in records:
-            if not unit.uncertain:
-                said = unit.speaker, unit.act, unit.concept, unit.arguments
-                memory = tracker.update(memory, *said, session.date, unit.cues)[0]
+            memory = tracker.replay(memory, unit, session.date)
         return Snapshot(tracker.agreed(memory), tracker.matters(memory), *tracker.ledger(records, session.date))
 
     def _start(self, store: SessionStore) -> None:

@@ -1,0 +1,67 @@
+"""A correction that is only a value, through the shipped model: its units, acts and spans are what they are."""
+
+from datetime import date
+from itertools import product
+
+import pytest
+
+from dialog_module import Listener, load_model
+
+TABLE = "a table for two on friday at seven pm"
+ANSWERS = [
+    ("a table on friday", "for how many", "four of us", "five", {"count": "5"}),
+    ("a table on friday", "what time", "around six o'clock", "seven", {"time": "19:00"}),
+    ("i need a flight to boston", "what day", "march fifth", "sixth", {"date": "2027-03-06"}),
+    ("i need a hotel from monday", "for how many nights", "two nights", "three nights", {"duration": "P3D"}),
+]
+MARKERS = ["no", "sorry", "oh wait no", "i mean", "my mistake", "hold on make it", "oh no sorry it's", "scratch that"]
+
+
+@pytest.fixture(scope="module")
+def agreed():
+    model = load_model("travel")
+
+    def after(*turns):
+        """Turns of the agent start with a colon."""
+        listener = Listener(model, date=date(2027, 1, 13))
+        for turn in (*turns, ":you're booked"):
+            listener.hear("agent" if turn[0] == ":" else "customer", turn.lstrip(":"))
+        values = listener.state().memory
+        summary = listener.close()
+        assert {value.name for value in values if value.status == "accepted"} == summary.agreed.keys()
+        return summary.agreed
+
+    return after
+
+
+@pytest.mark.parametrize(("opening", "question", "first", "second", "expected"), ANSWERS)
+def test_a_correction_replaces_the_value_before_it(agreed, opening, question, first, second, expected):
+    for marker, between in product(MARKERS, (None, (), (":okay",), (f":{first.replace('of us', 'people')}",))):
+        said = [f"{first} {marker} {second}"] if between is None else [first, *between, f"{marker} {second}"]
+        assert expected.items() <= agreed(opening, f":{question}", *said).items(), said
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["sorry one moment"],
+        ["hang on two seconds"],
+        ["oh one more thing"],
+        [":sorry eight"],
+        [":your name", "sorry eight"],
+    ],
+)
+def test_what_only_sounds_like_a_correction_changes_nothing(agreed, turns):
+    assert agreed(TABLE, *turns) == {"count": "2", "date": "2027-01-15", "time": "19:00"}
+
+
+def test_waiting_is_no_new_length_of_stay(agreed):
+    assert agreed("a hotel for three nights", "hang on five minutes")["duration"] == "P3D"
+
+
+def test_a_number_that_fits_two_parts_of_a_read_back_is_not_guessed(agreed):
+    assert agreed(TABLE, ":so that's two people on friday at seven pm", "no sorry eight") == {}
+
+
+def test_a_garbled_retraction_withdraws_what_it_may_have_corrected(agreed):
+    assert agreed("i need a flight to boston", "oops brain fart scratch that wrong town its actually kalamazoo") == {}
