@@ -2,11 +2,17 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from dialog_module.journal.entries import Entry, Inputs
+from dialog_module.playback.player import Player
+from dialog_module.playback.recording import Recording
 from dialog_module.protocol.events import Act, Event, Retract, Summary
+from dialog_module.protocol.messages import Argument, Speech
 from dialog_module.units.words import words
 
 Place = tuple[str, int]  # a draft's name, and a unit's number in it
@@ -16,6 +22,22 @@ class Draft(Struct):
     name: str
     units: list[Act]
     date: datetime.date | None = None
+
+
+def drafted(recording: Recording) -> Iterator[Event]:
+    """Its events, with only the normal values that came with it: others would pass for checked by a person."""
+    written: set[Argument] = set()
+
+    def entries() -> Iterator[Entry]:
+        for entry in recording.entries():
+            speeches = [m for m in entry.messages if isinstance(m, Speech)] if isinstance(entry, Inputs) else []
+            written.update(argument for speech in speeches for argument in speech.arguments or () if argument.normal)
+            yield entry
+
+    for event in chain.from_iterable(Player(recording).play(entries())):
+        if isinstance(event, Act):
+            event.arguments = tuple(a if a in written else replace(a, normal=None) for a in event.arguments)
+        yield event
 
 
 def drafts_of(events: Iterable[Event]) -> list[Draft]:

@@ -19,11 +19,11 @@ def _plain(text: str) -> str:
 
 def _example(unit: Act) -> str:
     parts, reached = [], 0
-    for (start, end), name in sorted((argument.span, argument.name) for argument in unit.arguments if argument.span):
+    for (start, end), name, normal in sorted((a.span, a.name, a.normal or "") for a in unit.arguments if a.span):
         if start >= reached:
             entity, _, role = name.partition(".")
-            named = {"entity": entity} | ({"role": role} if role else {})
-            short = re.fullmatch(r"[\w -]+", name) and f"({name})"
+            named = {key: value for key, value in (("entity", entity), ("role", role), ("value", normal)) if value}
+            short = not normal and re.fullmatch(r"[\w -]+", name) and f"({name})"
             parts += [_plain(unit.text[reached:start]), f"[{_plain(unit.text[start:end])}]", short or json.dumps(named)]
             reached = end
     return "".join([*parts, _plain(unit.text[reached:])]).strip()

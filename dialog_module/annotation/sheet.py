@@ -5,8 +5,6 @@ import io
 from collections.abc import Container, Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
 from dialog_module.annotation.drafts import Draft, Place, is_guess
 from dialog_module.corpus.cells import format_arguments, protect
 from dialog_module.errors import InputError
@@ -21,13 +19,11 @@ Table = list[list[object]]
 
 
 def _labels(unit: Act) -> dict[str, object]:
-    # A normal value would be trained on as if a person had checked it, and is easily missed when a value is changed.
-    arguments = [replace(argument, normal=None) for argument in unit.arguments]
     others = dict.fromkeys(reading.act for reading in unit.alternatives if reading.act != unit.act)
     return {
         "act": unit.act,
         "concept": unit.concept,
-        "arguments": format_arguments(arguments, unit.text),
+        "arguments": format_arguments(unit.arguments, unit.text),
         "confidence": int(100 * unit.confidence) if is_guess(unit) else None,
         "or perhaps": ", ".join(others),
     }

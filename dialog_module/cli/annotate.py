@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from dialog_module.cli import replay
+from dialog_module.cli.display import harmless
 from dialog_module.errors import InputError
 from dialog_module.progress import log
 
@@ -25,10 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from msgspec.structs import replace
 
-    from dialog_module.annotation.drafts import drafts_of, is_guess, least_certain
+    from dialog_module.annotation.drafts import drafted, drafts_of, is_guess, least_certain
     from dialog_module.annotation.rasa import as_rasa
     from dialog_module.annotation.sheet import MARK, as_csv, as_xlsx, table_of
-    from dialog_module.playback.player import events_of
 
     if args.check is not None and args.check < 0:
         raise InputError("--check must be 0 or more")
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         _check_new(args.output)
     recording = replay.recording_from(args, args.file)
     recording.playing = replace(recording.playing, keep_labels=True)
-    drafts = drafts_of(events_of(recording))
+    drafts = drafts_of(drafted(recording))
     if recording.refused or not drafts:
         raise InputError(recording.refused or f"{args.file}: it holds no speech")
     units = [unit for draft in drafts for unit in draft.units]
@@ -57,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
         _write_whole(args.output, content)
     else:
         sys.stdout.buffer.write(content)
+    if recording.found.left_out:
+        log.info("%s: %s", args.file, harmless(str(recording.found)))
     log.info("%d units in %d dialogues; %s", len(units), len(drafts), note)
 
 

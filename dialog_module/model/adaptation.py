@@ -1,6 +1,7 @@
 """Widens a trained model to more labels and words, so that training can go on from it."""
 
 from collections.abc import Hashable, Sequence
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,11 +32,19 @@ class Adaptation:
         self._network = self._weights.network.parameters
         roles = tuple(dict.fromkeys([*old.roles, *own.roles]))[:MAX_ROLES]
         self.labels = Labels(tuple(sorted({*old.acts, *own.acts})), tuple(sorted({*old.pairs, *own.pairs})), roles)
+        known = known_acts(old)
+        self.new_acts = [act for act in self.labels.acts if not known.issuperset(parts(act))]
+
+    def scarce_acts(self) -> set[str]:
+        """The base's acts on which its wide path speaks, since it had few examples of them."""
+        if not (linear := self._weights.network and self._weights.network.linear):
+            return set()
+        used = set(compress(LabelFactors(self.base.labels).names, np.count_nonzero(linear.table, 0)))
+        return {act for act in self.base.labels.acts if ("act", act) in used}
 
     def flow(self) -> str:
         """The base's, with the new acts allowed anywhere. A compound of its acts needs no rule."""
-        definition, known = self.base.definition, known_acts(self.base.labels)
-        new = [act for act in self.labels.acts if not known.issuperset(parts(act))]
+        definition, new = self.base.definition, self.new_acts
         return format_flow(replace(definition, anywhere=(*definition.anywhere, *new))) if new else self.base.parts.flow
 
     def moves(self, inferred: Moves) -> str:

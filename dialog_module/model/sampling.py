@@ -5,6 +5,7 @@ dialogues happen to lack.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from random import Random
 
 import numpy as np
@@ -19,6 +20,7 @@ from dialog_module.units.observing import observe
 from dialog_module.units.unit import UNKNOWN_ROLE
 
 UNITS_IN_A_DIALOGUE = 20
+EXAMPLES = 30  # draws for one act
 MAX_WORDS = 30
 EVENNESS = 0.7  # the power to which chances are raised, so that rare acts come up too
 
@@ -52,6 +54,10 @@ class Sampler:
             history = predictor.extend(history, labels.acts[act], role)
         return Dialogue(name, units)
 
+    def examples(self, act: str) -> list[Dialogue]:
+        texts = dict.fromkeys(self._text(self._model.labels.act_index[act]) for _ in range(EXAMPLES))
+        return [Dialogue(f"sampled {act}", [Unit("", text, act)]) for text in texts]
+
     def _text(self, act: int) -> str:
         said = [START, START]
         while said[-1] != END and len(said) < MAX_WORDS and (counts := self._following.get((act, *said[-2:]))):
@@ -60,9 +66,19 @@ class Sampler:
 
 
 def sample_dialogues(model: Model, units: int, seed: int) -> list[Dialogue]:
+    sampler = Sampler(model, seed)
+    return _labelled(model, [sampler.dialogue(f"sampled {n}") for n in range(-(-units // UNITS_IN_A_DIALOGUE))])
+
+
+def sample_examples(model: Model, acts: Iterable[str], seed: int) -> list[Dialogue]:
+    """Lone units. Of an act that was learned from a few examples, they are mostly those examples again."""
+    sampler = Sampler(model, seed)
+    return _labelled(model, [example for act in sorted(acts) for example in sampler.examples(act)])
+
+
+def _labelled(model: Model, dialogues: list[Dialogue]) -> list[Dialogue]:
     """A unit whose words the model does not take for the act that they were drawn for is only context."""
-    sampler, labels = Sampler(model, seed), model.labels
-    dialogues = [sampler.dialogue(f"sampled {number}") for number in range(-(-units // UNITS_IN_A_DIALOGUE))]
+    labels = model.labels
     observed = [observe(dialogue, labels) for dialogue in dialogues]
     states = [model.tagger.start] * len(dialogues)
     for number, place, _, found, row in side_by_side(model.extractor, observed):

@@ -21,10 +21,11 @@ from dialog_module.memory.moves import format_moves, parse_moves
 from dialog_module.memory.names import trouble_acts
 from dialog_module.model import codec
 from dialog_module.model.adaptation import Adaptation
+from dialog_module.model.examples import in_every_role, lists_apart
 from dialog_module.model.held_out import HeldOut
 from dialog_module.model.model import Model, Parts
 from dialog_module.model.networks import Networks
-from dialog_module.model.sampling import UNITS_IN_A_DIALOGUE, sample_dialogues
+from dialog_module.model.sampling import UNITS_IN_A_DIALOGUE, sample_dialogues, sample_examples
 from dialog_module.model.weights import Statistics, StoredExtractor
 from dialog_module.prediction.training import train_predictor
 from dialog_module.progress import log
@@ -62,7 +63,7 @@ def train_model(
     dialogues: Sequence[Dialogue], dev: Sequence[Dialogue] | None = None, recipe: Recipe | None = None
 ) -> Model:
     """Without `dev`, some of the dialogues are held out to choose weights and calibrate."""
-    recipe = recipe or Recipe()
+    recipe, dialogues = recipe or Recipe(), lists_apart(dialogues)
     written = parse_flow(recipe.flow.text, recipe.flow.origin) if recipe.flow else None
     examples = _examples(written) if written else []
     labels = replace(Labels.of([*dialogues, *examples], recipe.ngram.pairs), roles=_roles(dialogues, written))
@@ -80,13 +81,17 @@ def train_model(
 
     # The networks learn only as many of a base model's samples as the user's dialogues can stand up to.
     sampled = sample_dialogues(recipe.base, SAMPLED_UNITS, recipe.seed) if recipe.base else []
+    if adaptation:
+        examples += sample_examples(adaptation.base, adaptation.scarce_acts(), recipe.seed)
     mixed_in = max(MIN_SAMPLED, _count(dialogues) // UNITS_IN_A_DIALOGUE)
     taught = [*dialogues, *sampled[:mixed_in]]
     train, held_out = _hold_out(taught, recipe.seed) if dev is None else (taught, dev)
     log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
     log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
     networks = Networks(labels, recipe.encoder, recipe.seed, adaptation)
-    extractor, stored = _train_extractor([*train, *examples], held_out, labels, recipe, networks)
+    extractor, stored = _train_extractor(
+        in_every_role([*train, *examples], labels), in_every_role(held_out, labels), labels, recipe, networks
+    )
 
     log.info("Prediction and hints")
     counted = [*train, *sampled[mixed_in:]]
@@ -102,9 +107,11 @@ def train_model(
         hints=train_hints([*counted, *examples], held_out, labels, predictor),
     )
     if not stored and len(train) < len(taught) and _count(train) < FEW_UNITS:  # it cannot spare what was held out
-        networks.retrain_extractor([*taught, *examples])
+        networks.retrain_extractor(in_every_role([*taught, *examples], labels))
     log.info("Arguments and unit boundaries")
-    weights = networks.finish(statistics, [*taught, *examples], dialogues, held_out if dev is not None else ())
+    weights = networks.finish(
+        statistics, in_every_role([*taught, *examples], labels), dialogues, held_out if dev is not None else ()
+    )
     return Model(Parts(weights, flow.text, moves.text))
 
 

@@ -42,7 +42,8 @@ class Encoder:
             raise InputError(f'the encoder {name} needs the extra: pip install ".[encoder]"') from None
         graph = next((graph for graph in graphs if find(graph)), "")
         if not (graph_path := graph and find(graph)) or not (tokenizer_path := find(TOKENIZER)):
-            remedy = f"restore the folder, or fetch it with: hf download {name} {graphs[0]} {TOKENIZER}"
+            fetch = f"fetch it with: hf download {name} {graphs[0]} {TOKENIZER}"
+            remedy = f"restore the folder, with {graphs[0]} and {TOKENIZER}" if Path(name).is_absolute() else fetch
             lacking = f"no folder or hub model of this name has {TOKENIZER} and one of {', '.join(graphs)}"
             raise InputError(f"the encoder {name} is missing: {lacking if isinstance(source, str) else remedy}")
         weights, tokenizer = graph_path.read_bytes(), tokenizer_path.read_bytes()

@@ -31,11 +31,12 @@ class Labels(Struct, frozen=True, dict=True):
     def of(cls, dialogues: Sequence[Dialogue], defined: Iterable[tuple[str, str]] = ()) -> Self:
         """The labels in a corpus, with any pairs that are `defined` but unseen.
 
-        A role is a speaker's name that recurs in a fifth of the dialogues; rarer names are people.
+        A role is a speaker's name that recurs in a fifth of the dialogues with names; rarer names are people.
         """
         pairs = sorted(pairs_in(dialogues).union(defined))
         speakers = Counter(name for d in dialogues for name in sorted({u.speaker.casefold() for u in d.units}) if name)
-        roles = sorted(name for name, count in speakers.most_common(MAX_ROLES) if count * 5 >= len(dialogues))
+        spoken = sum(any(unit.speaker for unit in dialogue.units) for dialogue in dialogues)
+        roles = sorted(name for name, count in speakers.most_common(MAX_ROLES) if count * 5 >= spoken)
         return cls(tuple(sorted({act for act, _ in pairs})), tuple(pairs), tuple(roles))
 
     @cached_property

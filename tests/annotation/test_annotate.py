@@ -120,3 +120,21 @@ def test_a_sheet_that_cannot_be_written_whole_is_not_left_behind(command, tmp_pa
     )
     assert (done.returncode, done.stderr) == (1, "dialog-module: sheet.csv: File too large\n")
     assert [path.name for path in tmp_path.iterdir()] == ["call.txt"]
+
+
+@pytest.mark.parametrize("name", ["again.csv", "again.xlsx", "again.yml"])
+def test_a_normal_value_stays_if_a_person_wrote_it_and_none_is_added(tmp_path, name):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(
+        "text,act,arguments\nTylenol on March 3rd 2027,inform,drug=Tylenol -> paracetamol; date=March 3rd 2027\n"
+    )
+    assert main(["annotate", str(sheet), "--output", str(tmp_path / name)]) == 0
+    [dialogue] = read_corpus(tmp_path / name)
+    assert [argument.normal for argument in dialogue.units[0].arguments] == ["paracetamol", None]
+
+
+def test_an_intent_whose_examples_are_misspelt_is_reported(tmp_path, caplog):
+    source = tmp_path / "nlu.yml"
+    source.write_text("nlu:\n- intent: greet\n  examples: |\n    - hi\n- intent: bye\n  example: |\n    - bye\n")
+    assert main(["annotate", str(source), "--output", str(tmp_path / "sheet.csv")]) == 0
+    assert "left out: the intent 'bye'" in caplog.text

@@ -1,6 +1,6 @@
 import pytest
 
-from dialog_module import Argument, Dialogue, InputError, Listener, Recipe, Unit, train_model
+from dialog_module import Argument, Dialogue, InputError, Listener, Recipe, Unit, load_model, train_model
 
 PETS = ["dog", "cat", "parrot", "rabbit", "hamster", "ferret", "tortoise", "puppy"]
 
@@ -33,3 +33,29 @@ def test_an_ngram_model_is_pointed_to_its_own_flag():
     base = train_model([call("dog")], recipe=Recipe(method="ngram"))
     with pytest.raises(InputError, match="--adapt"):
         train_model([call("cat")], recipe=Recipe(base=base))
+
+
+EXAMPLES = {
+    "refill": ["i need a refill", "refill my pills", "my tablets ran out", "more of my medicine", "renew my pills"],
+    "complain": ["this is unacceptable", "i am very unhappy", "your service is awful", "what a disgrace"],
+}
+
+
+def phrases(examples):
+    return [Unit("", text, act) for act, texts in examples.items() for text in texts]
+
+
+def test_examples_are_learned_for_any_speaker_in_any_place_and_outlast_another_adaptation():
+    first = train_model([Dialogue("list", phrases(EXAMPLES))], recipe=Recipe(base=load_model("travel")))
+    later = {"report-fault": ["my laptop is broken", "the printer jams", "the screen stays black"]}
+    for model in first, train_model([Dialogue("list", phrases(later))], recipe=Recipe(base=first)):
+        listener = Listener(model)
+        said = ["i need a flight to boston", "refill my tablets", "this service is a disgrace", "thank you"]
+        acts = [listener.hear("customer", text)[0].act for text in said]
+        assert acts == ["inform-intent", "refill", "complain", "thank-you"]
+
+
+def test_the_order_of_a_list_of_examples_is_no_flow():
+    listener = Listener(train_model([Dialogue("list", phrases(EXAMPLES))]))
+    said = ["what a disgrace", "refill my pills", "i am very unhappy", "i need a refill"]
+    assert {listener.hear("a", text)[0].flow.verdict for text in said} == {"ok"}

@@ -85,6 +85,8 @@ def _read(source: Source) -> Iterator[Dialogue]:
     for block in (block for block in blocks if block.intent):
         with at(f"the intent {shown(block.intent)}"):
             units = [_unit(block.intent, example, synonyms) for example in block.texts() if example]
+        if not units:
+            source.left_out.append(f"the intent {shown(block.intent)}, which has no `examples`")
         yield from (Dialogue(f"{block.intent}-{number}", [unit]) for number, unit in enumerate(units, 1))
 
 

@@ -75,7 +75,16 @@ class LinearProblem:
         table = np.zeros((len(self._idf), len(self._of_pairs)), np.float32)
         table[self._used] = of_used * self._idf[self._used, None]
         table = np.hstack([self._fold(table, self._pretrained @ of_pretrained), self._squares])
-        return Parameters.of(table, {"dense": of_dense * self._emphasis[:, None]})
+        dense = of_dense * self._emphasis[:, None]
+        dense[LENGTH_MARKS] += self._rarity()  # that mark is always 1
+        return Parameters.of(table, {"dense": dense})
+
+    def _rarity(self) -> Floats:
+        """The log-odds of a class with no factors against each factor. The network counts them already."""
+        rest = (~self._of_pairs.any(0)).take(self._pairs).sum()
+        uses = self._of_pairs.take(self._pairs, 1).sum(1)
+        rarity: Floats = np.log(np.maximum(rest / np.maximum(uses, 1), 1)) * (uses > 0)
+        return rarity
 
     def _fold(self, table: Floats, of_words: Floats) -> Floats:
         """Add to each word's row those of its subwords, and its own of `of_words`."""

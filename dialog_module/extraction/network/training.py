@@ -1,6 +1,6 @@
 """Trains the network until it stops improving on held-out dialogues, then blends and calibrates it on them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import ceil, inf
 from random import Random
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from dialog_module.arrays import Floats
+from dialog_module.arrays import Floats, Ints
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.extraction.extractor import side_by_side
 from dialog_module.extraction.network.examples import Example, sequences
@@ -34,6 +34,7 @@ MAX_LINEAR_UNITS = 12_000  # past this the wide path adds only time, unless an e
 EASED, USUAL, STRICT = Regularisation(0.07, 0.14, 0.02), Regularisation(0.2, 0.4, 0.08), Regularisation(0.7, 0.55, 0.1)
 PENALTIES = 0.2, 0.02
 PRIOR = 0.25, 1.0  # the inverse temperatures of the network and the wide path, where few held-out units speak
+ADAPTED_PRIOR = 1.0, 2.0  # where the network was trained before, and the wide path adds acts to it
 UNCERTAIN_SHARE, NONSENSE_SHARE = 0.01, 0.002
 # Held-out units of a formulaic corpus are never unfamiliar, but its users will find new wordings.
 MIN_UNCERTAIN, MIN_NONSENSE = 1.4, 1.7
@@ -60,7 +61,7 @@ def are_few(held_out: Sequence[Dialogue]) -> bool:
 
 
 class NetworkTraining:
-    """`start` is a trained network to go on from."""
+    """`start` is a trained network to go on from. If there are `wide_acts`, the wide path speaks only on them."""
 
     def __init__(
         self,
@@ -69,6 +70,7 @@ class NetworkTraining:
         wording: Wording,
         seed: int = 0,
         start: Parameters | None = None,
+        wide_acts: Collection[str] = (),
     ) -> None:
         self._labels, self._wording, self._vocabulary = labels, wording, wording.features.vocabulary
         taught, self._of_pairs = sequences(train, labels), LabelFactors(labels).of_pairs
@@ -77,14 +79,16 @@ class NetworkTraining:
         self._problem = None
         if known and (len(known) <= MAX_LINEAR_UNITS or wording.encoder):
             units, pairs = [example.unit for example in known], np.array([example.pair for example in known])
-            self._problem = LinearProblem(wording.features, units, pairs, self._of_pairs, wording.encoder)
+            classes, of_classes = _against_the_rest(labels, wide_acts)
+            self._problem = LinearProblem(wording.features, units, classes[pairs], of_classes, wording.encoder)
         self.penalty = PENALTIES[-1]
+        self._prior = ADAPTED_PRIOR if wide_acts and set(labels.acts).difference(wide_acts) else PRIOR
 
     def train(self, dev: Sequence[Dialogue]) -> NetworkWeights:
         held_out = sequences(dev, self._labels)
         held_out = held_out[:: 1 + sum(map(len, held_out)) // MAX_HELD_OUT]
         if not held_out:
-            return self.retrain(Calibration(network=PRIOR[0], linear=PRIOR[1], next_act=0.5), self.penalty)
+            return self.retrain(Calibration(network=self._prior[0], linear=self._prior[1], next_act=0.5), self.penalty)
         weights = self._usual_rounds() if are_few(dev) else self._best_round(held_out)
         trial = self._try(weights, held_out)
         scales = Calibration(network=trial.fit().scales[0], next_act=trial.fit_next().scales[0])
@@ -143,7 +147,7 @@ class NetworkTraining:
         scores = Linear(linear, self._vocabulary, self._wording.encoder).factor_scores(
             lay_out(self._vocabulary, units), units
         )
-        return trial.fit(scores @ self._of_pairs, prior=PRIOR), linear
+        return trial.fit(scores @ self._of_pairs, prior=self._prior), linear
 
     def _limits(self, weights: NetworkWeights, trial: Trial) -> Calibration:
         """The calibration with its limits, and with its scales for partials."""
@@ -172,6 +176,14 @@ class NetworkTraining:
         complete = np.array(as_prefix.turn_ends).clip(1e-6, 1 - 1e-6)
         [scale] = calibrate([np.log([1 - complete, complete]).T], ends, [0.7]).scales
         return replace(scales, partial=(first, second), complete=scale)
+
+
+def _against_the_rest(labels: Labels, acts: Collection[str]) -> tuple[Ints, Floats]:
+    """Each pair's class, and each class's factors. The pairs of other acts are one class with none, which scores 0."""
+    of_pairs = LabelFactors(labels).of_pairs
+    own = np.array([act in acts or not acts for act, _ in labels.pairs])
+    of_classes = of_pairs[:, own] * ~of_pairs[:, ~own].any(1, keepdims=True)
+    return np.where(own, own.cumsum() - 1, own.sum()), np.pad(of_classes, ((0, 0), (0, int(not own.all()))))
 
 
 def _passed_by(ood_scores: list[float], share: float) -> float:
