@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from dialog_module.arguments.spans import SpanWeights
 from dialog_module.arrays import Ints
+from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.errors import InputError
 from dialog_module.extraction.network.layers import LabelFactors
+from dialog_module.extraction.network.model import NetworkWeights
 from dialog_module.flow.file import format_flow
 from dialog_module.memory.moves import Moves, format_moves, known_acts
 from dialog_module.model.model import Model
@@ -21,9 +23,13 @@ Names = Sequence[Hashable]
 
 
 class Adaptation:
-    """`own` are the labels of the dialogues that `base` is to learn."""
+    """`own` are the labels of the dialogues that `base` is to learn, and `examples` those that are one unit long.
 
-    def __init__(self, base: Model, own: Labels) -> None:
+    A network learns little from a few examples. So the wide path speaks on the `wide_acts`: the new ones that come as
+    examples, and the `scarce_acts`, for which the base relied on its own.
+    """
+
+    def __init__(self, base: Model, own: Labels, examples: Sequence[Dialogue]) -> None:
         self.base, self._weights, old = base, base.parts.weights, base.labels
         if self._weights.network is None:
             raise InputError("--from needs a network; a model of --method ngram is adapted with --adapt")
@@ -33,18 +39,13 @@ class Adaptation:
         roles = tuple(dict.fromkeys([*old.roles, *own.roles]))[:MAX_ROLES]
         self.labels = Labels(tuple(sorted({*old.acts, *own.acts})), tuple(sorted({*old.pairs, *own.pairs})), roles)
         known = known_acts(old)
-        self.new_acts = [act for act in self.labels.acts if not known.issuperset(parts(act))]
-
-    def scarce_acts(self) -> set[str]:
-        """The base's acts on which its wide path speaks, since it had few examples of them."""
-        if not (linear := self._weights.network and self._weights.network.linear):
-            return set()
-        used = set(compress(LabelFactors(self.base.labels).names, np.count_nonzero(linear.table, 0)))
-        return {act for act in self.base.labels.acts if ("act", act) in used}
+        self._new_acts = [act for act in self.labels.acts if not known.issuperset(parts(act))]
+        self.scarce_acts = _scarce_acts(self._weights.network, old)
+        self.wide_acts = self.scarce_acts | set(self._new_acts).intersection(Labels.of(examples).acts)
 
     def flow(self) -> str:
         """The base's, with the new acts allowed anywhere. A compound of its acts needs no rule."""
-        definition, new = self.base.definition, self.new_acts
+        definition, new = self.base.definition, self._new_acts
         return format_flow(replace(definition, anywhere=(*definition.anywhere, *new))) if new else self.base.parts.flow
 
     def moves(self, inferred: Moves) -> str:
@@ -89,6 +90,13 @@ class Adaptation:
     def _with_words(self, parameters: Parameters, vocabulary: Vocabulary, phrases: bool = False) -> Parameters:
         table = reindexed(parameters.table.astype(np.float32), self._weights.vocabulary, vocabulary, phrases)
         return replace(parameters, table=table.astype(np.int16))
+
+
+def _scarce_acts(network: NetworkWeights, labels: Labels) -> set[str]:
+    if not network.linear or network.calibration.linear < network.calibration.network / 2:
+        return set()
+    used = set(compress(LabelFactors(labels).names, np.count_nonzero(network.linear.table, 0)))
+    return {act for act in labels.acts if ("act", act) in used}
 
 
 def _aligned(layer: Ints, old: Names, new: Names) -> Ints:

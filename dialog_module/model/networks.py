@@ -60,5 +60,5 @@ class Networks:
     def _training(self, train: Sequence[Dialogue]) -> NetworkTraining:
         self._wording = Wording(train, self._encoder, self._base.vocabulary if self._base else EMPTY)
         start = self._adaptation.network(self._wording.features.vocabulary) if self._adaptation else None
-        wide_acts = {*self._adaptation.new_acts, *self._adaptation.scarce_acts()} if self._adaptation else ()
+        wide_acts = self._adaptation.wide_acts if self._adaptation else ()
         return NetworkTraining(train, self._labels, self._wording, self._seed, start, wide_acts)

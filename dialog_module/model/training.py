@@ -73,21 +73,22 @@ def train_model(
         raise InputError(f"no method {recipe.method!r}; there are: {', '.join([DEFAULT, *METHODS])}")
     if recipe.method != DEFAULT and (recipe.base or recipe.encoder):
         raise InputError(f"--from and --encoder are for the network, not for --method {recipe.method}")
-    adaptation = Adaptation(recipe.base, labels) if recipe.base else None
+    lone = [dialogue for dialogue in (*dialogues, *examples) if len(dialogue.units) == 1]
+    adaptation = Adaptation(recipe.base, labels, lone) if recipe.base else None
     labels = adaptation.labels if adaptation else labels
     flow, moves = _text_files(dialogues, examples, labels, recipe, adaptation)
     definition = parse_flow(flow.text, flow.origin, labels)
     parse_moves(moves.text, moves.origin, labels)  # a mistake in it should not wait for the end of training
+    log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
+    log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
 
     # The networks learn only as many of a base model's samples as the user's dialogues can stand up to.
     sampled = sample_dialogues(recipe.base, SAMPLED_UNITS, recipe.seed) if recipe.base else []
     if adaptation:
-        examples += sample_examples(adaptation.base, adaptation.scarce_acts(), recipe.seed)
+        examples += sample_examples(adaptation.base, adaptation.scarce_acts, recipe.seed)
     mixed_in = max(MIN_SAMPLED, _count(dialogues) // UNITS_IN_A_DIALOGUE)
     taught = [*dialogues, *sampled[:mixed_in]]
     train, held_out = _hold_out(taught, recipe.seed) if dev is None else (taught, dev)
-    log.info("Learning from %d units in %d dialogues", _count([*dialogues, *examples]), len(dialogues))
-    log.info("Acts and concepts: %d acts in %d pairs", len(labels.acts), len(labels.pairs))
     networks = Networks(labels, recipe.encoder, recipe.seed, adaptation)
     extractor, stored = _train_extractor(
         in_every_role([*train, *examples], labels), in_every_role(held_out, labels), labels, recipe, networks
