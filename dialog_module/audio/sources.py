@@ -23,20 +23,20 @@ SAME_SOUND = 0.5  # channels that correlate more than this in their first minute
 MAX_LAG = 10  # seconds
 
 
-class Source(NamedTuple):
+class AudioSource(NamedTuple):
     speakers: Sequence[str]
     blocks: Iterator[Samples]
 
 
-def open_files(paths: Sequence[Path], speakers: Sequence[str] = ()) -> Source:
+def open_files(paths: Sequence[Path], speakers: Sequence[str] = ()) -> AudioSource:
     """Several files start together and hold a speaker each, named for the file. One file has one on each channel."""
     files = [_decode(path) for path in paths]
     heads = [list(islice(blocks, 60 * RATE // FILE_BLOCK)) for blocks in files]
     files = [chain(head, blocks) for head, blocks in zip(heads, files, strict=True)]
     channels = len(heads[0][0])
     if len(paths) == 1 and channels > 1 and (len(speakers) > 1 or not (speakers or _same_sound(np.hstack(heads[0])))):
-        return Source(_named(speakers, [f"ch_{channel}" for channel in range(channels)], "channel"), files[0])
-    return Source(_named(speakers, [path.stem for path in paths], "file"), _side_by_side(files))
+        return AudioSource(_named(speakers, [f"ch_{channel}" for channel in range(channels)], "channel"), files[0])
+    return AudioSource(_named(speakers, [path.stem for path in paths], "file"), _side_by_side(files))
 
 
 class Microphone:
@@ -58,7 +58,7 @@ class Microphone:
         except (sounddevice.PortAudioError, ValueError) as error:
             inputs = [f"{d['index']} ({d['name']})" for d in sounddevice.query_devices() if d["max_input_channels"]]
             raise InputError(f"cannot record: {error}; input devices: {', '.join(inputs) or 'none'}") from None
-        self.source = Source(names, self._blocks())
+        self.source = AudioSource(names, self._blocks())
 
     def stop(self) -> None:
         self._recorded.put(None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
-from dialog_module.audio.sources import RATE, Samples, Source
+from dialog_module.audio.sources import RATE, AudioSource, Samples
 
 # Whisper takes 30 s at a time. The padding is shorter than the pause, so only speech that goes on reaches the end.
 # The usual threshold of 0.5 misses loud words on a line that is digitally silent between them.
@@ -27,7 +27,7 @@ class Utterance(NamedTuple):
     samples: Samples
 
 
-def utterances(source: Source) -> Iterator[Utterance]:
+def utterances(source: AudioSource) -> Iterator[Utterance]:
     """In the order in which they begin: a remark made during someone's turn comes after that turn."""
     tracks = [_Track(speaker) for speaker in source.speakers]
     finished: list[Utterance] = []

@@ -3,7 +3,7 @@
 import regex
 
 from dialog_module.corpus.fields import seconds
-from dialog_module.corpus.source import Source
+from dialog_module.corpus.source import SourceFile
 from dialog_module.recognizers.text import ends_sentence
 
 _TIME = r"(?:\d{1,3}:\d\d?:\d\d?|\d{1,3}:\d\d)(?:[.,]\d{1,7})?(?![\d:]\d)"
@@ -27,7 +27,7 @@ def without_markup(line: str) -> str:
     return _MARKUP.sub("", line).replace("\xa0", " ").strip()
 
 
-def text_lines(source: Source) -> list[str]:
+def text_lines(source: SourceFile) -> list[str]:
     """Without markup, and without what the exporting program says of its own."""
     lines = (without_markup(line) for _, line in source.lines())
     return [line for line in lines if not _BY_THE_PROGRAM.match(line)]
@@ -47,7 +47,7 @@ def split_stamp(line: str) -> tuple[float | None, float | None, str]:
     return (*times(stamp), line[stamp.end() :]) if stamp else (None, None, line)
 
 
-def title_length(source: Source, lines: list[str], first_turn: int) -> int:
+def title_length(source: SourceFile, lines: list[str], first_turn: int) -> int:
     """How many of the lines above the first turn are a title. Sentences that stand right above it are speech."""
     length = first_turn
     while length and ends_sentence(lines[length - 1]):

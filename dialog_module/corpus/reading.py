@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.formats import FORMATS, rasa
 from dialog_module.corpus.options import ReadOptions
-from dialog_module.corpus.source import Format, Source, unzipped
+from dialog_module.corpus.source import Format, SourceFile, unzipped
 from dialog_module.corpus.spellings import pairs_in, respelled
 from dialog_module.errors import InputError
 from dialog_module.progress import log
@@ -51,7 +51,7 @@ class Found(Struct):
 
 
 @contextmanager
-def naming(source: Source) -> Iterator[None]:
+def naming(source: SourceFile) -> Iterator[None]:
     """Whatever goes wrong in reading becomes an InputError that names the file."""
     try:
         yield
@@ -62,11 +62,11 @@ def naming(source: Source) -> Iterator[None]:
         raise InputError(f"{source.path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def format_of(source: Source) -> Format:
+def format_of(source: SourceFile) -> Format:
     return next(known for known in FORMATS if known.recognises(source))
 
 
-def _read_file(source: Source, found: Found, in_folder: bool) -> Iterator[Dialogue]:
+def _read_file(source: SourceFile, found: Found, in_folder: bool) -> Iterator[Dialogue]:
     with naming(source):
         if not source.head:
             return
@@ -118,7 +118,7 @@ def read_corpus(
     found = found or Found()
     for file, file_name in _files(Path(path)):
         own: set[tuple[str, str]] = set()
-        for as_written in _read_file(Source(file, file_name, options), found, in_folder=file != Path(path)):
+        for as_written in _read_file(SourceFile(file, file_name, options), found, in_folder=file != Path(path)):
             [dialogue] = respelled([as_written], earlier) if earlier else [as_written]
             own |= pairs_in([dialogue])
             name = (dialogue.name or file_name)[-LONGEST_NAME:]

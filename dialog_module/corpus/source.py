@@ -35,7 +35,7 @@ def unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-class Source:
+class SourceFile:
     """`name` is given to a dialogue that has none of its own. A reader notes in `left_out` what it passes over.
 
     `content` stands in for the file's, as when text was taken out of a document.
@@ -164,8 +164,8 @@ class Format(msgspec.Struct, frozen=True):
 
     name: str
     suffixes: tuple[str, ...]
-    recognises: Callable[[Source], object]
-    read: Callable[[Source], Iterable[Dialogue]]
+    recognises: Callable[[SourceFile], object]
+    read: Callable[[SourceFile], Iterable[Dialogue]]
 
 
 def strict_json(text: str) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import Source
+from dialog_module.corpus.source import SourceFile
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.errors import InputError
 from dialog_module.protocol.messages import Word
@@ -44,7 +44,7 @@ class Tier(Struct):
         return bool(_WORDS.search(self.name))
 
 
-def from_tiers(source: Source, tiers: list[Tier]) -> Dialogue:
+def from_tiers(source: SourceFile, tiers: list[Tier]) -> Dialogue:
     tiers = [tier for tier in tiers if any(annotation.text.strip() for annotation in tier.annotations)]
     chosen = _named(tiers, source.options.tiers) if source.options.tiers else _speech(tiers)
     source.left_out += [f"the tier {tier.name!r}" for tier in tiers if tier not in chosen]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dialog_module.corpus.formats.messages import bodies, kind_of_log
 from dialog_module.corpus.options import ReadOptions
 from dialog_module.corpus.reading import Found, naming, read_corpus
-from dialog_module.corpus.source import Source
+from dialog_module.corpus.source import SourceFile
 from dialog_module.engine.settings import Settings
 from dialog_module.engine.stream import RULES
 from dialog_module.journal.entries import Configuration, Entry, Inputs
@@ -75,7 +75,7 @@ class Recording:
 
     def _batches(self) -> Iterator[tuple[list[Message], Circumstances]]:
         playing = self.playing
-        source = Source(self.path, self.path.name.partition(".")[0] or "file", playing.read_options)
+        source = SourceFile(self.path, self.path.name.partition(".")[0] or "file", playing.read_options)
         with naming(source):
             log = kind_of_log(source) if self.path.is_file() else None
         if log is None and playing.dialect == "auto":
@@ -86,7 +86,7 @@ class Recording:
         messages = self._messages(source, Intake(Translator(playing.dialect, None if has_sessions else source.name)))
         return _in_batches(messages)
 
-    def _messages(self, source: Source, intake: Intake) -> Iterator[tuple[Message, Circumstances]]:
+    def _messages(self, source: SourceFile, intake: Intake) -> Iterator[tuple[Message, Circumstances]]:
         """The lines of a journal's export come at their own times. One with habits holds no message."""
         with naming(source):
             for place, body in bodies(source):

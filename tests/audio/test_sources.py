@@ -8,7 +8,7 @@ pytest.importorskip("faster_whisper")
 import av
 
 from dialog_module import InputError
-from dialog_module.audio.sources import RATE, Source, open_files
+from dialog_module.audio.sources import RATE, AudioSource, open_files
 from dialog_module.audio.utterances import utterances
 
 
@@ -79,20 +79,20 @@ def test_a_file_that_was_cut_off_gives_what_it_has(tmp_path, track):
 @pytest.mark.parametrize("block", [RATE // 5, 3 * RATE, 60 * RATE])
 def test_utterances_come_once_and_in_order_however_the_sound_arrives(track, block):
     sound = np.stack([track(12, 1, 2.6, 4.2, 10), track(12, 2)])
-    source = Source("ab", (sound[:, start : start + block] for start in range(0, sound.shape[1], block)))
+    source = AudioSource("ab", (sound[:, start : start + block] for start in range(0, sound.shape[1], block)))
     assert turns(source) == [("a", 1), ("b", 2), ("a", 10)]
 
 
 def test_a_long_turn_is_cut_to_fit_whisper_and_nothing_is_lost(track):
     sound = track(60, *np.arange(0, 58, 1.6))
-    found = list(utterances(Source("a", iter(np.split(sound[None], 6, 1)))))
+    found = list(utterances(AudioSource("a", iter(np.split(sound[None], 6, 1)))))
     assert max(len(utterance.samples) for utterance in found) < 30 * RATE
     assert sum((utterance.samples**2).sum() for utterance in found) == pytest.approx((sound**2).sum(), rel=0.001)
 
 
 def test_noise_and_hum_are_no_speech():
     sound = np.random.default_rng(0).normal(0, 0.02, 5 * RATE) + 0.1 * np.sin(np.arange(5 * RATE) / 50)
-    assert turns(Source("a", iter([sound.astype(np.float32)[None]]))) == []
+    assert turns(AudioSource("a", iter([sound.astype(np.float32)[None]]))) == []
 
 
 def test_a_mistake_is_named(tmp_path, track):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source, shown
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile, shown
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.recognizers.assemblyai import Token
 from dialog_module.recognizers.result import Result, label, utterances
@@ -23,7 +23,7 @@ class _Transcript(Struct):
     paragraphs: list[_Utterance] | None = None
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     finished = (
         source.has("status")
         and not source.has("speaker")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.fields import seconds
 from dialog_module.corpus.formats.subtitles import Cue, from_cues
-from dialog_module.corpus.source import Format, Source
+from dialog_module.corpus.source import Format, SourceFile
 from dialog_module.errors import InputError
 
 _LABEL = re.compile(r"(\d{1,9}[.,]\d++)\t(\d{1,9}[.,]\d++)(?:\t([^\t\n]*+))?\s*$", re.MULTILINE)
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     cues = []
     for number, line in source.lines():
         if label := _LABEL.match(line):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.recognizers.psi import TICKS_A_SECOND
 from dialog_module.recognizers.result import Result, label
@@ -32,7 +32,7 @@ class _Transcription(Struct, rename="camel"):
     phrases: list[_Phrase] = []
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     return source.has("recognizedPhrases") or source.has("combinedPhrases")
 
 

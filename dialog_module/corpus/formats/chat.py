@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import Format, Source
+from dialog_module.corpus.source import Format, SourceFile
 from dialog_module.corpus.transcript import transcript
 from dialog_module.recognizers.result import Result
 
@@ -21,7 +21,7 @@ _CODES = re.compile(
 )
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     pieces = []
     for speaker, tier in _MAIN_TIER.findall(source.text()):
         times = [int(time) / 1000 for bullet in _BULLET.findall(tier) for time in bullet]

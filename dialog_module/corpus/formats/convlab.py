@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import checked_unit, compound
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile
 
 
 class Act(Struct):
@@ -47,7 +47,7 @@ def unit_of(speaker: str, text: str, acts: list[Act]) -> Unit:
     )
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     def dialogue(record: ConvLabDialogue) -> Dialogue:
         turns = record.turns if source.options.split in (None, record.data_split) else []
         units = [

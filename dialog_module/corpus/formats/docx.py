@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.formats import headed, script, subtitles, tables
-from dialog_module.corpus.source import Format, Source, damaged
+from dialog_module.corpus.source import Format, SourceFile, damaged
 
 _LAYOUTS = (subtitles.WEBVTT, subtitles.SRT, tables.FORMAT, headed.FORMAT, script.FORMAT)
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     from docx import Document
     from docx.table import Table
 
@@ -23,7 +23,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
                 csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
             else:
                 print(block.text, file=text)
-    plain = Source(source.path, source.name, source.options, text.getvalue())
+    plain = SourceFile(source.path, source.name, source.options, text.getvalue())
     plain.left_out = source.left_out
     if plain.head:
         yield from next(layout for layout in _LAYOUTS if layout.recognises(plain)).read(plain)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import Format, Source, damaged
+from dialog_module.corpus.source import Format, SourceFile, damaged
 from dialog_module.corpus.tiers import Tier, from_tiers
 from dialog_module.protocol.messages import Word
 
@@ -41,7 +41,7 @@ def _tiers(root: ElementTree.Element) -> list[Tier]:
     return tiers
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     with damaged("ELAN file"):
         tiers = _tiers(ElementTree.fromstring(source.data().removeprefix(codecs.BOM_UTF8).lstrip()))
     yield from_tiers(source, tiers)

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NoReturn
 
-from dialog_module.corpus.source import Format, Source
+from dialog_module.corpus.source import Format, SourceFile
 from dialog_module.errors import InputError
 
 _EXPORT = "export the transcript as text, SRT or WebVTT"
@@ -44,7 +44,7 @@ _KINDS = (
 )
 
 
-def _binary(source: Source) -> str | None:
+def _binary(source: SourceFile) -> str | None:
     import filetype
 
     if source.magic.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and "\ufffd" in source.head[:2]:
@@ -73,14 +73,14 @@ def _binary(source: Source) -> str | None:
     return f"it is not text; {_OTHER}"
 
 
-def _cause(source: Source) -> str | None:
+def _cause(source: SourceFile) -> str | None:
     for what, advice, suffixes, start in _KINDS:
         if source.suffix in suffixes.split() or (start and re.match(start, source.head)):
             return f"it is {what}; {advice}"
     return _binary(source)
 
 
-def _refuse(source: Source) -> NoReturn:
+def _refuse(source: SourceFile) -> NoReturn:
     raise InputError(_cause(source))
 
 

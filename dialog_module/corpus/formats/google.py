@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source, at
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile, at
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.protocol.messages import Word
 from dialog_module.recognizers.result import Result, label, utterances
@@ -82,7 +82,7 @@ def _pieces(results: list[_Result]) -> Iterator[Result]:
             yield Result(best.transcript, speaker=label(None, channel), words=words, start=start, end=end)
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     results = []
     for place, record in source.records():
         with at(place):
@@ -95,7 +95,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
     yield transcript(source.name, pieces, cues=True)
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     return source.has("results", "alternatives") or source.has("response", "results")
 
 

@@ -12,7 +12,7 @@ import regex
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.lines import STAMP, split_stamp, text_lines, times, title_length
-from dialog_module.corpus.source import Format, Source
+from dialog_module.corpus.source import Format, SourceFile
 from dialog_module.corpus.speakers import LONGEST_LABEL, Speakers, is_prose, unbracketed
 from dialog_module.corpus.transcript import transcript
 from dialog_module.recognizers.result import Result
@@ -100,7 +100,7 @@ def _headings(lines: list[str]) -> list[_Heading]:
     return found if len(found) >= sum(speakers.of(line) is not None for line in said) else []
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     lines = text_lines(source)
     headings = _headings(lines)
     title = title_length(source, lines, headings[0].first)

@@ -9,7 +9,7 @@ from typing import NoReturn
 import msgspec
 
 from dialog_module.corpus.options import find_columns
-from dialog_module.corpus.source import FIRST_RECORDS, Format, Record, Source, strict_json
+from dialog_module.corpus.source import FIRST_RECORDS, Format, Record, SourceFile, strict_json
 from dialog_module.errors import InputError
 from dialog_module.protocol.wire import UNREADABLE
 from dialog_module.recognizers.dialects import OUR_TYPES, RECOGNIZERS, dialect_of
@@ -18,11 +18,11 @@ from dialog_module.recognizers.lines import message_lines
 OURS = "input messages"
 
 
-def _is_array(source: Source) -> bool:
+def _is_array(source: SourceFile) -> bool:
     return source.is_json and source.head.startswith("[")
 
 
-def bodies(source: Source) -> Iterator[tuple[str, bytes]]:
+def bodies(source: SourceFile) -> Iterator[tuple[str, bytes]]:
     """Each message as it would have come, with its place in the file."""
     if _is_array(source):
         yield from ((place, msgspec.json.encode(record)) for place, record in source.records())
@@ -34,7 +34,7 @@ def bodies(source: Source) -> Iterator[tuple[str, bytes]]:
             yield f"line {number}", line
 
 
-def _first_messages(source: Source) -> list[Record]:
+def _first_messages(source: SourceFile) -> list[Record]:
     found = []
     for _, body in islice(bodies(source), FIRST_RECORDS) if re.search(r"(?m)^[ \t\[]*+\{", source.head) else ():
         with suppress(*UNREADABLE):
@@ -42,7 +42,7 @@ def _first_messages(source: Source) -> list[Record]:
     return [] if any("dialogue" in record for record in found) else found
 
 
-def _recognizer(source: Source, first: list[Record]) -> str | None:
+def _recognizer(source: SourceFile, first: list[Record]) -> str | None:
     if any("act" in find_columns(list(record), source.options) for record in first):
         return None
     # Whisper's output is a transcript, and several recognizers have housekeeping messages of the same names.
@@ -53,7 +53,7 @@ def _recognizer(source: Source, first: list[Record]) -> str | None:
     return max(titles, key=titles.count, default=None)
 
 
-def kind_of_log(source: Source) -> tuple[str, bool] | None:
+def kind_of_log(source: SourceFile) -> tuple[str, bool] | None:
     """Whose messages the file holds, if anyone's, and whether they name their sessions."""
     first = _first_messages(source)
     named = any("session" in record for record in first)
@@ -63,7 +63,7 @@ def kind_of_log(source: Source) -> tuple[str, bool] | None:
     return (OURS, True) if named and (marked or not _is_array(source)) else None
 
 
-def _refuse(source: Source) -> NoReturn:
+def _refuse(source: SourceFile) -> NoReturn:
     raise InputError(
         f"it is a log of {_recognizer(source, _first_messages(source))} messages, with no labels; "
         "`replay` plays it, and `annotate` makes a sheet of it"

@@ -14,7 +14,7 @@ from dialog_module.corpus.cells import first_occurrence
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.formats import convlab, sgd
 from dialog_module.corpus.options import ReadOptions
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source, at
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile, at
 
 NO_VALUES = ("none", "?")
 
@@ -61,7 +61,7 @@ def _acts(turn: _Turn, text: str) -> Iterator[convlab.Act]:
                 yield convlab.Act(intent, domain, slot.lower(), value, *first_occurrence(value, text) or ())
 
 
-def _read_logs(source: Source) -> Iterator[Dialogue]:
+def _read_logs(source: SourceFile) -> Iterator[Dialogue]:
     for _, record in source.records():
         for name, logged in record.items():
             with at(f"dialogue {name[:60]!r}"):
@@ -75,10 +75,10 @@ def _read_logs(source: Source) -> Iterator[Dialogue]:
 @lru_cache(maxsize=1)
 def _acts_in(path: Path, _changed: float) -> dict[str, Any]:
     with at(path.name):
-        return next((record for _, record in Source(path, "", ReadOptions()).records()), {})
+        return next((record for _, record in SourceFile(path, "", ReadOptions()).records()), {})
 
 
-def _read_framed(source: Source) -> Iterator[Dialogue]:
+def _read_framed(source: SourceFile) -> Iterator[Dialogue]:
     beside = (folder / "dialog_acts.json" for folder in source.path.absolute().parents[:2])
     all_acts = next((_acts_in(path, path.stat().st_mtime) for path in beside if path.is_file()), {})
 
@@ -99,7 +99,7 @@ def _read_framed(source: Source) -> Iterator[Dialogue]:
     return source.each(_Framed, dialogue)
 
 
-def _has_logs(source: Source) -> bool:
+def _has_logs(source: SourceFile) -> bool:
     return any(source.has(name, "log") for record in source.first_records[:1] for name in list(record)[:1])
 
 

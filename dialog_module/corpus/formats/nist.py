@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.fields import seconds
-from dialog_module.corpus.source import Format, Source, at
+from dialog_module.corpus.source import Format, SourceFile, at
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.errors import InputError
 from dialog_module.protocol.messages import Word
@@ -19,7 +19,7 @@ from dialog_module.recognizers.text import spoken
 _NOT_SPEECH = {"@", "ignore_time_segment_in_scoring"}
 
 
-def _rows(source: Source, columns: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: SourceFile, columns: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in source.lines():
         if (cells := line.split()) and not cells[0].startswith((";;", "#")):
             if len(cells) < 5:
@@ -58,7 +58,7 @@ def _first_choices(text: str) -> Iterator[str]:
         raise ValueError("an alternation is opened with { and never closed")
 
 
-def _read_stm(source: Source) -> Iterator[Dialogue]:
+def _read_stm(source: SourceFile) -> Iterator[Dialogue]:
     recordings = defaultdict(list)
     for number, (name, _, speaker, start, end, *rest) in _rows(source, "file, channel, speaker, start, end, text"):
         with at(f"line {number}"):
@@ -77,7 +77,7 @@ def _word(text: str, channel: str, start: float, duration: float, rest: Sequence
     return Word(text, start, round(start + duration, 6), p, channel)
 
 
-def _read_ctm(source: Source) -> Iterator[Dialogue]:
+def _read_ctm(source: SourceFile) -> Iterator[Dialogue]:
     recordings: dict[str, dict[str, list[Word]]] = defaultdict(lambda: defaultdict(list))
     later_choice = False
     for number, (name, channel, start, duration, token, *rest) in _rows(source, "file, channel, start, duration, word"):
@@ -93,7 +93,7 @@ def _read_ctm(source: Source) -> Iterator[Dialogue]:
         yield transcript(name, in_time_order(piece for words in in_order for piece in utterances(words)))
 
 
-def _is(source: Source, suffix: str, row: str) -> bool:
+def _is(source: SourceFile, suffix: str, row: str) -> bool:
     rows = [line for line in source.head.splitlines()[:20] if line.strip() and not line.startswith(";;")]
     guessed = source.suffix not in (".ctm", ".stm", ".csv", ".tsv") and not source.options.header and len(rows) > 1
     return source.suffix == suffix or (guessed and all(re.match(row, line) for line in rows))

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import checked_unit
-from dialog_module.corpus.source import Format, Source, at, damaged, shown
+from dialog_module.corpus.source import Format, SourceFile, at, damaged, shown
 from dialog_module.errors import InputError
 
 MAX_ALIASES = 100
@@ -70,7 +70,7 @@ def _unit(intent: str, example: str, synonyms: dict[str, str]) -> Unit:
     return checked_unit(speaker="", text=_ENTITY.sub(r"\g<text>", example), act=intent, arguments=arguments)
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     import yaml
 
     text = source.text()
@@ -90,7 +90,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
         yield from (Dialogue(f"{block.intent}-{number}", [unit]) for number, unit in enumerate(units, 1))
 
 
-def _recognises(source: Source) -> object:
+def _recognises(source: SourceFile) -> object:
     if source.suffix in FORMAT.suffixes:
         return re.search(r"""(?m)^["']?nlu["']?\s*+:""", source.text(errors="replace"))
     return re.search(r"(?m)^nlu:\s*+- ", source.head)

@@ -14,7 +14,7 @@ from dialog_module.corpus.cells import parse_arguments
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import calendar_date, checked_unit
 from dialog_module.corpus.options import find_columns, missing_column
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, Source, at, shown
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, SourceFile, at, shown
 from dialog_module.errors import InputError
 
 _RICH = ("alternatives", "parses", "words")
@@ -41,7 +41,7 @@ def _unit(row: Record) -> Unit:
 class _Rows:
     """Gives a record's fields our names, and says which dialogue it belongs to."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self._source = source
         self._fields = lru_cache(maxsize=64)(self._find_fields)
 
@@ -61,7 +61,7 @@ class _Rows:
         return msgspec.convert(_label(record.get(key or "")), str | None) or self._source.name
 
 
-def _check_layout(source: Source) -> None:
+def _check_layout(source: SourceFile) -> None:
     """A document with lists of maps inside it is some program's own, and no name for a column would help."""
     for record in source.first_records[:1]:
         columns = find_columns(list(record), source.options)
@@ -75,7 +75,7 @@ def _check_layout(source: Source) -> None:
             )
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     _check_layout(source)
     rows = _Rows(source)
     last_places = {}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.lines import split_stamp, text_lines, title_length, without_markup
-from dialog_module.corpus.source import Format, Source
+from dialog_module.corpus.source import Format, SourceFile
 from dialog_module.corpus.speakers import Speakers, is_prose
 from dialog_module.corpus.transcript import transcript
 from dialog_module.errors import InputError
@@ -53,7 +53,7 @@ def typed_line(line: str) -> Line:
     return found._replace(text=spoken(found.text))
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     texts = text_lines(source)
     stamps = [split_stamp(text) for text in texts if text]
     below = list(pairwise(["", *(_unmarked(rest) for _, _, rest in stamps if rest)]))

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.fields import seconds
-from dialog_module.corpus.source import Format, Source, at
+from dialog_module.corpus.source import Format, SourceFile, at
 from dialog_module.corpus.speakers import Speakers
 from dialog_module.corpus.transcript import NewTurn, in_time_order, transcript
 from dialog_module.errors import InputError
@@ -39,7 +39,7 @@ class Cue(Struct):
     lines: list[str]
 
 
-def _cues(source: Source, timing: re.Pattern[str]) -> list[Cue]:
+def _cues(source: SourceFile, timing: re.Pattern[str]) -> list[Cue]:
     """Whatever stands between two cues' times is the first one's text, but for comments and the second one's name."""
     cues: list[Cue] = []
     lines: list[str] = []
@@ -176,7 +176,7 @@ def from_cues(name: str, cues: list[Cue], tag: re.Pattern[str] = _SRT_TAG) -> Di
     return transcript(name, in_time_order(pieces), cues=True)
 
 
-def _is_srt(source: Source) -> object:
+def _is_srt(source: SourceFile) -> object:
     numbered = re.search(r"(?m)^\d++\s*?\n\s*+[\d:,.]++\s*+\Z", source.head[:2000].partition("-->")[0])
     return source.suffix in (".srt", ".vtt") or (numbered and "-->" in source.head)
 

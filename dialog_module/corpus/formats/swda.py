@@ -14,7 +14,7 @@ from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import checked_unit
 from dialog_module.corpus.formats import tables
 from dialog_module.corpus.options import plain
-from dialog_module.corpus.source import Format, Source, at
+from dialog_module.corpus.source import Format, SourceFile, at
 
 _UTT_LINE = re.compile(r"^(?P<act>\S++)\s++@*+(?P<speaker>[AB])\.\d++ utt\d++:(?P<text>.*)", re.MULTILINE)
 _MARKUP = re.compile(r"\*.*|<<?[^<>]*+>+|\{[A-Z]\s|-?/|--|\(\(|\)\)|[{}\[\]+#]")
@@ -33,13 +33,13 @@ def _act(tags: str) -> str:
     return _WITH_MODIFIER.get(first) or _CLUSTER_OF.get(base, base)
 
 
-def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(source: SourceFile) -> Iterator[tuple[int, dict[str, str]]]:
     if _UTT_LINE.search(source.head):
         return ((number, row.groupdict()) for number, line in source.lines() if (row := _UTT_LINE.match(line)))
     return tables.rows(source, tables.find_layout(source))
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     dialogues: dict[str, list[Unit]] = defaultdict(list)
     for number, row in _rows(source):
         units, speaker, act = dialogues[row.get("dialogue", "")], row.get("speaker", ""), _act(row.get("act", ""))
@@ -56,7 +56,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
         yield Dialogue(name, [unit for unit in units if unit.text])
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     if _UTT_LINE.search(source.head):
         return True
     layout = tables.find_layout(source)

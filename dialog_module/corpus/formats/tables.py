@@ -18,7 +18,7 @@ from dialog_module.corpus.cells import parse_arguments, unprotect
 from dialog_module.corpus.dialogue import Dialogue, Unit
 from dialog_module.corpus.fields import calendar_date, checked_unit, seconds
 from dialog_module.corpus.options import ReadOptions, find_columns, missing_column
-from dialog_module.corpus.source import HEAD_CHARACTERS, Format, Source, at, shown
+from dialog_module.corpus.source import HEAD_CHARACTERS, Format, SourceFile, at, shown
 from dialog_module.corpus.spellings import commonest
 from dialog_module.errors import InputError
 
@@ -46,7 +46,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return []
 
 
-def _top(source: Source) -> list[tuple[int, str]]:
+def _top(source: SourceFile) -> list[tuple[int, str]]:
     lines = source.text(HEAD_CHARACTERS, errors="replace").split("\n")[:TOP_LINES]
     return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
@@ -63,7 +63,7 @@ def _merit(layout: Layout) -> tuple[int, int, int, bool]:
     return len(layout.columns), -layout.skipped, len(layout.names), layout.separator == ","
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: SourceFile) -> Layout:
     """The likeliest layout. It has no text column if the file is no table."""
     options, top = source.options, _top(source)
     if options.header:
@@ -76,7 +76,7 @@ def find_layout(source: Source) -> Layout:
     return best
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     """Whether a text file has a header, or the same separator between the words of every line."""
     layout, top = find_layout(source), [line for _, line in _top(source)]
     if source.suffix in (".csv", ".tsv") or source.options.header:
@@ -89,7 +89,7 @@ def _recognises(source: Source) -> bool:
     return layout.names == PIPED or separated
 
 
-def _split(source: Source, layout: Layout, quoted: bool) -> Rows:
+def _split(source: SourceFile, layout: Layout, quoted: bool) -> Rows:
     lines = (line for _, line in islice(source.lines(), layout.skipped, None))
     quote = '"' if quoted else None
     # Strict reading refuses a quote that is never closed, which would otherwise swallow the rows after it.
@@ -107,7 +107,7 @@ def _split(source: Source, layout: Layout, quoted: bool) -> Rows:
     return found
 
 
-def rows(source: Source, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
+def rows(source: SourceFile, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
     if cause := missing_column(layout.names, source.options):
         raise InputError(f"line {layout.skipped or 1}: {cause}")
     return by_field(_split(source, layout, quoted=True), layout)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import Format, Source, damaged
+from dialog_module.corpus.source import Format, SourceFile, damaged
 from dialog_module.corpus.tiers import Tier, from_tiers
 from dialog_module.errors import InputError
 from dialog_module.protocol.messages import Word
@@ -13,17 +13,17 @@ from dialog_module.protocol.messages import Word
 _VALUE = re.compile(r'"(?P<string>(?:[^"]|"")*+)"|!.*|(?<![^\s=])(?P<number>-?[\d.]++(?:[eE][-+]?\d++)?)(?!\S)')
 
 
-def _in_utf_16(source: Source) -> bool:
+def _in_utf_16(source: SourceFile) -> bool:
     """Praat writes that unless all of the text is ASCII."""
     return source.magic.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     start = source.magic.decode("utf-16", "replace") if _in_utf_16(source) else source.head
     return source.suffix == ".textgrid" or bool(re.match(r'\s*File type = "ooTextFile.*\s+.*"TextGrid"', start))
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     if source.magic.startswith(b"ooBinaryFile"):
         raise InputError("it is a binary TextGrid; in Praat, save it as a text file")
     text = source.data().decode("utf-16") if _in_utf_16(source) else source.text()

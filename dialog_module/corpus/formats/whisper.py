@@ -7,7 +7,7 @@ from statistics import median
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.fields import seconds
 from dialog_module.corpus.formats import tables
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, Source, at
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, SourceFile, at
 from dialog_module.corpus.transcript import transcript
 from dialog_module.errors import InputError
 from dialog_module.recognizers import whisper
@@ -21,13 +21,13 @@ def _is_output(record: Record) -> bool:
     return bare or (record.keys().isdisjoint(("act", "dialogue")) and whisper.matches(record))
 
 
-def _is_json(source: Source) -> bool:
+def _is_json(source: SourceFile) -> bool:
     records = source.first_records
     only_text = source.suffix == ".json" and source.head.startswith("{") and [*map(list, records)] == [["text"]]
     return only_text or (bool(records) and all(map(_is_output, records)))
 
 
-def _read_json(source: Source) -> Iterator[Dialogue]:
+def _read_json(source: SourceFile) -> Iterator[Dialogue]:
     pieces = []
     for place, record in source.records():
         with at(place):
@@ -37,15 +37,15 @@ def _read_json(source: Source) -> Iterator[Dialogue]:
     yield transcript(source.name, pieces, cues=True)
 
 
-def _read_cpp(source: Source) -> Iterator[Dialogue]:
+def _read_cpp(source: SourceFile) -> Iterator[Dialogue]:
     """It writes each token's bytes as they are, even half a character. The tokens are not needed."""
-    for dialogue in _read_json(Source(source.path, source.name, source.options, source.text(errors="replace"))):
+    for dialogue in _read_json(SourceFile(source.path, source.name, source.options, source.text(errors="replace"))):
         if any("\ufffd" in unit.text for unit in dialogue.units):
             raise InputError("whisper.cpp's text is cut inside a character, or not UTF-8; run it with --split-on-word")
         yield dialogue
 
 
-def _segments(source: Source, layout: tables.Layout) -> Iterator[Result]:
+def _segments(source: SourceFile, layout: tables.Layout) -> Iterator[Result]:
     for number, row in tables.rows(source, layout):
         with at(f"line {number}"):
             start, end = (
@@ -54,7 +54,7 @@ def _segments(source: Source, layout: tables.Layout) -> Iterator[Result]:
         yield Result(row["text"], speaker=label(row.get("speaker")), start=start, end=end)
 
 
-def _is_table(source: Source) -> bool:
+def _is_table(source: SourceFile) -> bool:
     """Only a start, an end, a text and perhaps a speaker, with times that can only be milliseconds."""
     layout = tables.find_layout(source)
     if layout.columns.keys() - {"speaker"} != {"start", "end", "text"}:
@@ -68,7 +68,7 @@ def _is_table(source: Source) -> bool:
     return bool(by_whisper) or median(lengths or [0]) >= SHORTEST
 
 
-def _read_table(source: Source) -> Iterator[Dialogue]:
+def _read_table(source: SourceFile) -> Iterator[Dialogue]:
     yield transcript(source.name, _segments(source, tables.find_layout(source)), cues=True)
 
 

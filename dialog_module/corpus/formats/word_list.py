@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, convert
 
 from dialog_module.corpus.dialogue import Dialogue
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Source, at
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, SourceFile, at
 from dialog_module.corpus.transcript import in_time_order, transcript
 from dialog_module.protocol.messages import Word
 from dialog_module.recognizers.result import label, utterances
@@ -22,7 +22,7 @@ class _Word(Struct):
     speaker_id: str | None = None
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     sides = defaultdict(list)
     for place, record in source.records():
         with at(place):
@@ -33,7 +33,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
     yield transcript(source.name, in_time_order(piece for side in sides.values() for piece in utterances(side)))
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     timed = any("start" in record for record in source.first_records)  # WhisperX gives numerals no times
     one_each = source.has("word") and timed and not source.has("text")
     return one_each or (source.has("words", "type") and source.has("words", "start"))

@@ -11,7 +11,7 @@ from dialog_module.corpus.cells import protect
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.formats import tables
 from dialog_module.corpus.options import missing_column
-from dialog_module.corpus.source import Format, Source, damaged
+from dialog_module.corpus.source import Format, SourceFile, damaged
 from dialog_module.errors import InputError
 
 MAX_COLUMNS = 1000
@@ -31,7 +31,7 @@ def _text(cell: Any, typed: Any) -> str:
     return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value).removesuffix(".0")
 
 
-def _sheets(source: Source) -> dict[str, tables.Rows]:
+def _sheets(source: SourceFile) -> dict[str, tables.Rows]:
     from openpyxl import load_workbook
 
     data, sheets = source.data(), {}
@@ -47,7 +47,7 @@ def _sheets(source: Source) -> dict[str, tables.Rows]:
     return {title: rows for title, rows in sheets.items() if rows}
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     sheets = _sheets(source)
     layouts = {title: tables.likeliest(rows[: tables.TOP_LINES], source.options) for title, rows in sheets.items()}
     causes = {title: missing_column(layout.names, source.options) for title, layout in layouts.items()}

@@ -7,7 +7,7 @@ from msgspec import Struct, convert
 
 from dialog_module.corpus.dialogue import Dialogue
 from dialog_module.corpus.formats.subtitles import Cue, from_cues
-from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, Source, at
+from dialog_module.corpus.source import JSON_SUFFIXES, Format, Record, SourceFile, at
 
 
 class _Run(Struct):
@@ -33,7 +33,7 @@ def _snippets(record: Record) -> list[_Snippet]:
     return [_Snippet("".join(run.utf8 for run in e.segs), e.t_start_ms / 1000, e.d_duration_ms / 1000) for e in events]
 
 
-def _read(source: Source) -> Iterator[Dialogue]:
+def _read(source: SourceFile) -> Iterator[Dialogue]:
     cues = []
     for place, record in source.records():
         with at(place):
@@ -44,7 +44,7 @@ def _read(source: Source) -> Iterator[Dialogue]:
     yield from_cues(source.name, cues)
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     listed = source.first_records and all(r.keys() == {"text", "start", "duration"} for r in source.first_records)
     return bool(listed) or source.has("events", "tStartMs")
 
