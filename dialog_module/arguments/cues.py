@@ -1,10 +1,10 @@
 """Finds the words that tell the memory what a day or time is there for, or which of several offers is meant."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from dialog_module.arguments.mentions import TokenSpan
 from dialog_module.arguments.normal.times import PLACES
-from dialog_module.arguments.normal.tokens import Token
+from dialog_module.arguments.normal.tokens import Token, all_are
 from dialog_module.units.unit import Remark
 
 MAX_CHOICE = 6
@@ -37,7 +37,8 @@ def remark_in(tokens: list[Token], roles: frozenset[str]) -> Remark:
     if "parting" in roles:
         return "parting"
     retracts = "repair" in roles and any(t.is_any("repair") and not t.is_any("weak", "change") for t in tokens)
-    return "retraction" if retracts else ""
+    tail = list(takewhile(lambda token: token.is_any("repair", "hesitation"), reversed(tokens)))
+    return "retraction" if retracts else "" if all_are(tail, "weak") else "hesitation"
 
 
 def choice_in(tokens: list[Token]) -> tuple[str, int]:

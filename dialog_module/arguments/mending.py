@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from dialog_module.arguments.corrections import apply_correction, correction_in
+from dialog_module.arguments.bare_values import apply_correction, bare_value
 from dialog_module.arguments.cues import choice_in, hours_in, remark_in
 from dialog_module.arguments.mentions import Names, TokenSpan, settle
 from dialog_module.arguments.negation import is_correction, mark_negation, refuse_all
@@ -28,10 +28,11 @@ from dialog_module.arguments.repairs import (
     without_markers,
 )
 from dialog_module.arguments.screening import Screen
+from dialog_module.arguments.subjects import Subjects
 from dialog_module.languages import language
 from dialog_module.protocol import limits
 from dialog_module.protocol.messages import Argument
-from dialog_module.units.unit import NO_CUES, BareCorrection, Cues, Observation
+from dialog_module.units.unit import NO_CUES, Cues, Observation
 from dialog_module.units.words import words
 
 # What an act does with the days and times in it: only the first two give reason to look for missed ones.
@@ -59,6 +60,7 @@ class Mender:
         self._names = Names(kinds, ends)
         self._languages = languages if kinds else ()
         self._wishes = frozenset().union(*[language(code).wishes for code in self._languages])
+        self._consents = frozenset().union(*[language(code).consents for code in self._languages])
         self._stance = stance
         self._declared = {tuple(words(phrase)) for phrase in declared}
         self._cached = lru_cache(maxsize=1 << 12)(self.mend_fully)
@@ -74,16 +76,14 @@ class Mender:
         else:
             is_small = len(text) <= CACHED_CHARACTERS and not unit.parses  # whose values may be of any size
             arguments, cues = (self._cached if is_small else self.mend_fully)(text, stance, tagged, sequel)
-        if unit.following and not arguments and self._screen.only_hesitates(unit.words):
-            return arguments, replace(cues, correction=self._coming_correction(text + unit.following))
+        if self._subjects.may_be_in(unit.words):
+            asks, asides = self._subjects.asked(unit.words), self._subjects.asides(text, unit.words, arguments)
+            cues = replace(cues, asks=asks, asides=asides) if asks or asides else cues
+        if unit.words and self._consents.issuperset(unit.words) and not cues.remark:
+            return arguments, replace(cues, remark="consent")
         if arguments and stance == "states" and self._is_in_passing(unit.words, arguments, cues):
             return arguments, replace(cues, remark="passing")
         return arguments, cues
-
-    def _coming_correction(self, text: str) -> BareCorrection | None:
-        """The next unit may hold the value of "oh no, sorry. It's four", with nothing to show that it corrects one."""
-        correction = self._cached(text, "other", (), "")[1].correction
-        return correction and replace(correction, span=None)
 
     def _is_in_passing(self, said: list[str], arguments: tuple[Argument, ...], cues: Cues) -> bool:
         """Whether a sentence names one day or time and wants nothing, as "I hurt my foot today" does."""
@@ -96,9 +96,14 @@ class Mender:
     def _screen(self) -> Screen:
         return Screen(self._languages, self._kinds, self._names.ends, lru_cache(maxsize=1 << 13)(self._is_whole))
 
+    @cached_property
+    def _subjects(self) -> Subjects:
+        return Subjects(self._languages)
+
     def _is_whole(self, name: str, article: str, value: str) -> bool:
         alone = (Argument(name, value, (len(article), len(article) + len(value))),)
-        return self.mend_fully(article + value, "other", alone, "") == (alone, NO_CUES)
+        arguments, cues = self.mend_fully(article + value, "other", alone, "")
+        return (arguments, replace(cues, bare=None)) == (alone, NO_CUES)
 
     def _sequel(self, following: str, name: str) -> Sequel:
         if not self._screen.repairs.are_in(words(following)[:6]):
@@ -118,7 +123,7 @@ class Mender:
         if not roles.isdisjoint(("not", "refusal", "engaged", "repair", "slip")):
             mentions = without_echoes(text, tokens, without_markers(tokens, mentions))
             refused = mark_negation(tokens, mentions, stance == "offers")
-        if may_correct := not roles.isdisjoint(("repair", "hesitation")):
+        if not roles.isdisjoint(("repair", "hesitation")):
             apply_correction(text, tokens, mentions, padding)
         if mentions and (sequel or len(mentions) > 1 or "repair" in roles):
             mark_repairs(tokens, mentions, partial(_has_filler, text, fillers), sequel)
@@ -133,7 +138,7 @@ class Mender:
             corrects or not roles.isdisjoint(("change", "repair")),
             tuple(taken_back[-MAX_TAKEN_BACK:]),
             remark_in(tokens, roles),
-            _bare_correction(text, tokens, mentions, padding) if may_correct else None,
+            bare_value(text, tokens, mentions, padding),
         )
         standing = [argument for argument, mention in zip(arguments, mentions, strict=True) if not mention.taken_back]
         standing += [argument for argument in tagged if argument.span is None]
@@ -193,15 +198,6 @@ class Mender:
         """Whether a span that starts inside a phrase means something else, as "first" does in "twenty first"."""
         setting = Setting(self._languages)
         return parse(kind, text[start:end], None, setting) != parse(kind, text[whole:end], None, setting)
-
-
-def _bare_correction(
-    text: str, tokens: list[Token], mentions: list[TokenSpan], padding: frozenset[str]
-) -> BareCorrection | None:
-    if not (found := correction_in(text, tokens, 0, mentions, padding)):
-        return None
-    start, end = tokens[found.first].lead, tokens[found.stop - 1].end
-    return BareCorrection(text[start:end], (start, end), tuple(found.kinds), found.firm)
 
 
 def _has_filler(text: str, fillers: frozenset[str], before: Token, after: Token) -> bool:

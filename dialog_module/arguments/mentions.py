@@ -76,13 +76,11 @@ def settle(tokens: list[Token], tagged: list[TokenSpan], names: Names, propose: 
             settled |= dict.fromkeys(places, mention)
     mentions = [mention for mention in dict.fromkeys(settled[at] for at in sorted(settled)) if mention.name]
     for before, mention in pairwise(mentions):
-        if (
-            mention.name == before.name
-            and mention.first == before.stop + 1
-            and tokens[before.stop].is_any("to", "dash")
-        ):
+        end = names.ending.get(before.name, before.name)
+        is_joined = mention.first == before.stop + 1 and tokens[before.stop].is_any("to", "dash")
+        if is_joined and mention.name in (before.name, end):
             before.taken_back = _is_changed(tokens, before)
-            mention.name = mention.name if before.taken_back else names.ending.get(mention.name, mention.name)
+            mention.name = before.name if before.taken_back else end
     return [_narrowed(tokens, mention) for mention in mentions]
 
 
@@ -114,8 +112,9 @@ def _is_bare_hour(tokens: list[Token], found: TokenSpan) -> bool:
 
 
 def _is_changed(tokens: list[Token], mention: TokenSpan) -> bool:
-    """As in "move it from Friday to Monday"."""
-    return any("change" in token.roles for token in tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first])
+    """As in "move it from Friday to Monday", but not in "move it to Friday to Monday"."""
+    before = tokens[max(mention.first - MAX_EXPRESSION, 0) : mention.first]
+    return any("change" in token.roles for token in before) and not any("to" in token.roles for token in before[-2:])
 
 
 def _expressions(tokens: list[Token], anchors: set[int], propose: bool) -> Iterator[tuple[int, int, int, int, Kind]]:

@@ -23,7 +23,9 @@ _BESIDE_VALUES = (
 )
 _BEFORE_VALUES = ("between", "which", "following", "half_past", "edge", "limit", "vague", "party", "ago_before")
 _AFTER_VALUES = ("bound_after", "which_after", "zone", "cents", "military", "others")
-_VALUE_ENDS = (*_BESIDE_VALUES, *_AFTER_VALUES, "ordinal", "people", "group", "about_after")
+_IN_VALUES = frozenset(
+    (*_SMALL, *_BESIDE_VALUES, *_BEFORE_VALUES, *_AFTER_VALUES, "ordinal", "people", "group", "about_after", "part")
+)
 _MARKED_DIGIT = re.compile(r"\d(?:[^\W\d]|[:/])|[$€£¥]")
 
 
@@ -80,8 +82,11 @@ class Screen:
             phrases(*roles.split()).words for roles in ("the", "in", "onward", "nights", "choice ordinal")
         )
         self.repairs = phrases("repair", "hesitation")
-        self._hesitating, self._value_ends = phrases("hesitation").lasts, phrases(*_VALUE_ENDS).lasts
-        self._padding = frozenset().union(*[language(code).padding | language(code).fillers for code in languages])
+        self._hesitating = phrases("hesitation").lasts
+        self._padding = self._hesitating.union(*[language(code).padding | language(code).fillers for code in languages])
+        self._of_values = self._padding | {
+            word for code in languages for phrase in lexicon(code).phrases_with(_IN_VALUES) for word in phrase
+        }
         self._signals = [Phrases(languages, roles, but=nights) for roles in (_CUES, _CUES + _VALUES)]
         self._small_before_end = phrases(*_SMALL).words
         self._small = self._small_before_end - phrases("until").words
@@ -102,7 +107,7 @@ class Screen:
 
     def passes(self, text: str, said: list[str], tagged: tuple[Argument, ...], propose: bool) -> bool:
         """True if the unit has no cue, and its arguments are sure to stay as they are."""
-        if self._may_correct(said):
+        if self._may_be_bare(said):
             return False
         if not tagged:
             return not self._may_tell(text, said, propose)
@@ -133,15 +138,12 @@ class Screen:
         fits = len(value) <= MAX_VALUE and not value.endswith((".m", ".M"))
         return fits and self._is_whole(argument.name, article, value)
 
-    def only_hesitates(self, said: list[str]) -> bool:
-        return all(self.repairs.hold(word, said) or word in self._padding for word in said)
-
-    def _may_correct(self, said: list[str]) -> bool:
-        """Whether it may end in a hesitation and a value."""
+    def _may_be_bare(self, said: list[str]) -> bool:
+        """Whether it may be only a value, or end in a hesitation, or in one and a value."""
         if self._hesitating.isdisjoint(said):
-            return False
+            return all(word in self._of_values or word[0].isdecimal() for word in said)
         last = next((word for word in reversed(said) if word not in self._padding), "")
-        return last in self._value_ends or last[:1].isdecimal()
+        return not last or said[-1] in self._hesitating or last in self._of_values or last[0].isdecimal()
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
         repeated = len({argument.name for argument in tagged}) < len(tagged)

@@ -181,4 +181,4 @@ def _fill(jobs: list[Job], analyses: list[Analysis]) -> None:
         after.extractor_state, after.tagger_state = analysis.extractor_state, analysis.tagger_state
         after.next_act_probs = analysis.next_act_probs
         if job.unit.speech.arguments is not None:
-            analysis.arguments, analysis.cues = job.unit.speech.arguments, replace(analysis.cues, correction=None)
+            analysis.arguments, analysis.cues = job.unit.speech.arguments, replace(analysis.cues, bare=None, asides=())

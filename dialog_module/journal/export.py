@@ -29,13 +29,17 @@ NEVER = 1e9  # seconds; a session that idled out gets a `close`
 class Circumstances(msgspec.Struct, omit_defaults=True):
     """`time` is on the clock of the node's timers, which stands still while it is down. `habits` are by model.
 
-    The `settings` and the stream's `rules` hold from this line on.
+    The `settings`, the stream's `rules` and the hashes of the `models` hold from this line on.
     """
 
     time: Seconds
     settings: Settings | None = None
     rules: int | None = None
+    models: dict[str, str] | None = None
     habits: dict[str, Habits] | None = None
+
+
+_NO_NEWS = Circumstances(0)
 
 
 class _Line(msgspec.Struct):
@@ -71,10 +75,11 @@ class _Exporter:
         self._open: set[str] = set()
         self._time = self._downtime = 0.0
         self._model: str | None = None
-        self._news: tuple[Settings | None, int | None] = None, None
+        self._news = _NO_NEWS
 
     def configure(self, entry: Configuration) -> None:
-        self._model, self._news = next(iter(entry.names), None), (replace(entry.settings, idle=NEVER), entry.rules)
+        self._model = next(iter(entry.names), None)
+        self._news = Circumstances(0, replace(entry.settings, idle=NEVER), entry.rules, entry.names)
         if entry.resumed_at is not None:
             self._time, self._downtime = entry.resumed_at, self._downtime + entry.resumed_at - self._time
 
@@ -120,9 +125,9 @@ class _Exporter:
             self._open.discard(message.session)
 
     def _line(self, message: Message, time: float) -> dict[str, Any]:
-        news, self._news = self._news, (None, None)
+        news, self._news = self._news, _NO_NEWS
         fields: dict[str, Any] = msgspec.to_builtins(replace(message, seq=None, sender=None, oldest=None))
-        return fields | {"journal": Circumstances(time, *news)}
+        return fields | {"journal": replace(news, time=time)}
 
 
 def _retold(session: Session) -> Iterator[Message]:

@@ -10,7 +10,7 @@ Roles = dict[str, int | str]  # what a phrase can stand for in the value grammar
 
 
 class Language(Struct, frozen=True, dict=True, eq=False, forbid_unknown_fields=True):
-    """`negators`, `fillers`, `wishes`, `padding`, `months` and `days` are single words, as `words` yields them."""
+    """The sets, `months` and `days` hold single words, as `units.words.words` yields them."""
 
     common: frozenset[str]
     negators: frozenset[str]
@@ -21,6 +21,8 @@ class Language(Struct, frozen=True, dict=True, eq=False, forbid_unknown_fields=T
     roles: dict[str, str | dict[str, str]]
     wishes: frozenset[str] = frozenset()
     padding: frozenset[str] = frozenset()
+    consents: frozenset[str] = frozenset()
+    subjects: dict[str, str] = {}
     respellings: dict[str, str] = {}
     compounds: bool = False
     day_first: bool = False

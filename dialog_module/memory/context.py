@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind, Meaning, compatible, contains, refines
 from dialog_module.arguments.normal.times import PLACES, USUAL_HOURS
-from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, read
+from dialog_module.arguments.normal.values import VALUE_CHARACTERS, Setting, anchor_from_next, given, parse, read
 from dialog_module.memory import names
+from dialog_module.memory.asides import is_aside
 from dialog_module.memory.doubts import Doubt, range_start
 from dialog_module.memory.moves import Moves
 from dialog_module.memory.rules import PUTS_FORWARD, Contribution
@@ -37,7 +38,7 @@ class ValueReader:
             self._meaning(memory, heard, argument, ())
         filled = list(arguments)
         for place, argument in enumerate(arguments):
-            name, value = argument.name, argument.value
+            name, value, dates = argument.name, argument.value, memory.dates
             if (meaning := self._meaning(memory, heard, argument, arguments[place + 1 :])) is None:
                 if not argument.negated and not heard.moves.isdisjoint(PUTS_FORWARD):  # a yes is no yes to the old one
                     memory.table = {other: values for other, values in memory.table.items() if other != name}
@@ -49,6 +50,9 @@ class ValueReader:
                 filled[place] = Argument(name, value, argument.span, meaning.normal, argument.negated)
             shown = argument.normal or meaning.normal or value
             mention = Mention(value, shown, meaning.key, meaning.form, self.kind_of(name), heard.speaker, heard.number)
+            if is_aside(memory, heard, argument, mention, len(arguments) == 1, name in self._ends):
+                memory.dates = dates
+                continue
             offer = heard.ruled_out if argument.negated else heard.said
             offer[name] = _with_choice(offer[name], mention) if name in offer else (mention,)
         if memory.table and not heard.moves.isdisjoint(PUTS_FORWARD) and "ask" not in heard.moves:
@@ -56,6 +60,14 @@ class ValueReader:
         if heard.cues.remark == "passing" and heard.moves == _STATES and heard.said:
             _doubt_remark(memory, heard)
         return tuple(filled)
+
+    def only_name(self, kind: str) -> str | None:
+        own = [name for name, other in self._kinds.items() if other == kind and name not in self._ends]
+        return own[0] if len(own) == 1 else None
+
+    def has_meaning(self, argument: Argument) -> bool:
+        meaning = parse(self.kind_of(argument.name), argument.value, None, self._setting)
+        return meaning is not None and meaning.form != ""
 
     def contradicts(self, argument: Argument, held: Values, heard: Contribution) -> bool:
         """Whether this is another value than those held. Names and "today" turn up in all kinds of talk."""

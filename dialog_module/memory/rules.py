@@ -40,9 +40,17 @@ def play(memory: Memory, heard: Contribution) -> None:
         return
     _respond(memory, heard)
     _put_forward(memory, heard)
-    if "book" in moves:
+    if "book" in moves or _grants_change(memory, heard):
         _report_success(memory, heard)
     _follow_questions(memory, heard)
+
+
+def _grants_change(memory: Memory, heard: Contribution) -> bool:
+    """A client's change to a booking needs no more than "no problem"."""
+    if heard.cues.remark != "consent" or not memory.booked or memory.answered or heard.moves != {"aside"}:
+        return False
+    changes = [values for name, values in memory.table.items() if name in memory.current]
+    return memory.proposer == memory.client != heard.speaker and [*map(len, changes)] in ([1], [1, 1])
 
 
 def _tells_opening_hours(memory: Memory, heard: Contribution) -> bool:

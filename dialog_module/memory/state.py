@@ -51,13 +51,22 @@ class Matter(Struct, frozen=True, gc=False, array_like=True):
 class LastNamed(Struct, frozen=True, gc=False, array_like=True):
     """The names of the latest unit's values, in the order spoken, and how its speaker put them forward.
 
-    If they were `read_back`, the other side may correct them too.
+    The last `value` may still go on. If they were `read_back`, the other side may correct them too.
     """
 
     speaker: str
     names: tuple[str, ...]
+    value: str
     moves: tuple[Move, ...]
     read_back: bool
+    hesitated: bool
+
+
+class Asked(Struct, frozen=True, gc=False, array_like=True):
+    """A question for a `kind` of value, or for something "other" than what is being agreed."""
+
+    speaker: str
+    kind: str
 
 
 class Memory(Struct, gc=False, array_like=True):
@@ -83,6 +92,7 @@ class Memory(Struct, gc=False, array_like=True):
     answered: bool = False  # someone else has spoken since the proposal
     cancelling: bool = False  # what is done next is a cancellation, and no booking
     last_named: LastNamed | None = None  # what a bare correction would replace
+    asked: Asked | None = None
 
 
 def among(values: Values, held: Values) -> bool:

@@ -3,7 +3,7 @@
 The tracker is shared and holds nothing of any session. A `Memory` is bounded whatever the dialogue's length.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
 
@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from dialog_module.arguments.mending import Mender, Stance
 from dialog_module.memory import names
+from dialog_module.memory.asides import still_asked
 from dialog_module.memory.context import ValueReader
 from dialog_module.memory.doubts import Doubt, conflicts, without_agreement
+from dialog_module.memory.fragments import after_pause, last_named, resolve
 from dialog_module.memory.ledger import Ledger
 from dialog_module.memory.matters import all_matters, follow
 from dialog_module.memory.moves import Move, Moves, known_acts
 from dialog_module.memory.rules import PUTS_FORWARD, Contribution, play
-from dialog_module.memory.self_repair import corrected, last_named, moves_of_correction
 from dialog_module.memory.state import Memory as Memory
 from dialog_module.memory.state import Offer
 from dialog_module.protocol.control import Question, Value
@@ -97,10 +98,11 @@ class Tracker:
         return ledger.values, ledger.questions
 
     def _update(self, memory: Memory, heard: Contribution, arguments: tuple[Argument, ...], uncertain: bool) -> Update:
-        last = memory.last_named
-        if last and (correction := corrected(last, heard, arguments, self._reader.kind_of)):
-            arguments, heard.moves, heard.topic = (correction,), moves_of_correction(memory, last, heard.speaker), ""
-            heard.cues = replace(heard.cues, change=True, choice="", remark="")
+        if fragment := resolve(memory, heard, arguments, self._reader):
+            if fragment.argument is None:
+                return _without(memory, fragment.doubted), arguments, ()
+            arguments, heard.moves, heard.topic = (fragment.argument,), fragment.moves, ""
+            heard.cues = Cues(heard.cues.hours, change=fragment.corrects)
         elif uncertain:
             return self._unsettle(memory, heard, arguments), arguments, ()
         memory, moves = replace(memory), heard.moves
@@ -114,6 +116,7 @@ class Tracker:
             if doubts and doubts[0].reason == "impossible":
                 heard.moves = without_agreement(memory, moves, doubts)
         memory.last_named = last_named(memory, heard, arguments)
+        memory.asked = still_asked(memory, heard, bool(arguments))
         play(memory, heard)
         return memory, arguments, tuple(doubts)
 
@@ -121,11 +124,12 @@ class Tracker:
         """An uncertain unit may have corrected an open value, so a yes no longer agrees to that one."""
         table, last, contradicts = memory.table, memory.last_named, self._reader.contradicts
         doubted = {a.name for a in arguments if a.name in table and contradicts(a, table[a.name], heard)}
-        if last and last.speaker != heard.speaker:
-            last = None
-        if last and not doubted and heard.cues.remark == "retraction":
+        if last and last.speaker == heard.speaker and not doubted and heard.cues.remark == "retraction":
             doubted = set(last.names)
-        return replace(memory, table={n: v for n, v in table.items() if n not in doubted}, last_named=last)
+        memory = _without(memory, doubted)
+        memory.last_named = after_pause(last, heard, frozenset())
+        memory.asked = still_asked(memory, heard, bool(arguments))
+        return memory
 
     def _look_up_moves(self, act: str) -> frozenset[Move]:
         """A sender may give an act that the model never saw. Its name is all there is to go by."""
@@ -144,11 +148,17 @@ class Tracker:
         return "other" if moves.isdisjoint(("reject", "exclude", "fail", "reason")) else "refuses"
 
 
+def _without(memory: Memory, names: Collection[str]) -> Memory:
+    return replace(memory, table={name: values for name, values in memory.table.items() if name not in names})
+
+
 def _changes_nothing(memory: Memory, moves: frozenset[Move], speaker: str) -> bool:
     """Whether a unit without values can be passed over, as most can."""
     if memory.objector is not None or memory.cancelling or not moves.isdisjoint(_STARTS):
         return False
-    if not (memory.table or memory.agreed or memory.question or memory.last_named):
+    if memory.last_named or memory.asked:
+        return False
+    if not (memory.table or memory.agreed or memory.question):
         return True
     answered = not memory.table or memory.answered or memory.proposer == speaker
     return answered and moves == _ASIDE

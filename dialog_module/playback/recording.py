@@ -21,11 +21,13 @@ from dialog_module.journal.folder import Folder, is_journal
 from dialog_module.model.model import Model
 from dialog_module.model.store import load_models, shipped_names
 from dialog_module.playback.dialogues import Staging, batches
+from dialog_module.progress import log
 from dialog_module.protocol.messages import Message, Open, Refused
 from dialog_module.recognizers.dialects import Translator
 from dialog_module.recognizers.intake import Intake
 
 MESSAGES_AT_ONCE = 5000
+_OTHER_MODEL = "%s was recorded with another %r; for the same acts, pass the journal's copy: --model DIR/models/%s"
 _UNTIMED = Circumstances(0)
 
 
@@ -64,24 +66,35 @@ class Recording:
         if self.journal:
             yield from self.journal.entries()
             return
-        settings, rules = self.playing.settings, RULES
+        settings, rules, exported = self.playing.settings, RULES, dict[str, str]()
         for messages, recorded in self._batches():
+            exported |= recorded.models or {}
+            if exported and self.playing.models:
+                messages = list(map(self._with_given_model, messages))
             named = {message.model for message in messages if isinstance(message, Open) and message.model}
             self.models |= load_models(sorted(named.intersection(shipped_names()) - self.models.keys()))
             names = {name: model.hash for name, model in self.models.items()}
+            for name in () if self.playing.models else named & exported.keys() & names.keys():
+                if (digest := exported.pop(name)) != names[name]:
+                    log.warning(_OTHER_MODEL, self.path, name, digest)
             settings, rules = recorded.settings or settings, recorded.rules or rules
             yield Configuration(names, settings, rules=rules)
             yield Inputs(messages, recorded.time, self.playing.date)
+
+    def _with_given_model(self, message: Message) -> Message:
+        """The first stands in for one that an export names, unless that was given too."""
+        is_other = isinstance(message, Open) and message.model not in self.models
+        return replace(message, model=None) if is_other else message
 
     def _batches(self) -> Iterator[tuple[list[Message], Circumstances]]:
         playing = self.playing
         source = SourceFile(self.path, self.path.name.partition(".")[0] or "file", playing.read_options)
         with naming(source):
-            log = kind_of_log(source) if self.path.is_file() else None
-        if log is None and playing.dialect == "auto":
+            logged = kind_of_log(source) if self.path.is_file() else None
+        if logged is None and playing.dialect == "auto":
             staging = Staging(date=playing.date, keep_labels=playing.keep_labels)
             return zip(batches(read_corpus(self.path, playing.read_options, self.found), staging), repeat(_UNTIMED))
-        kind, has_sessions = log or (f"messages of {playing.dialect}", False)
+        kind, has_sessions = logged or (f"messages of {playing.dialect}", False)
         self.found.formats.add(kind)
         messages = self._messages(source, Intake(Translator(playing.dialect, None if has_sessions else source.name)))
         return _in_batches(messages)

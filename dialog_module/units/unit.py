@@ -34,16 +34,22 @@ class Observation(Struct, gc=False, array_like=True, omit_defaults=True):
     following: str = ""
 
 
-Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent", "retraction"]
+Remark = Literal["", "opening", "passing", "parting", "cancelled", "sent", "retraction", "hesitation", "consent"]
+Marker = Literal["", "padding", "weak", "firm"]
 
 
-class BareCorrection(Struct, frozen=True, gc=False, array_like=True):
-    """A unit's only content, as "five" is in "no wait, five". Unless `firm`, it may only add something."""
+class BareValue(Struct, frozen=True, gc=False, array_like=True):
+    """A unit's only content, which can be read as any of `kinds`. `number` is the one that it starts with, or -1.
+
+    A firm `marker` announces a correction: "no wait, five". After a weak one it may be an addition: "sorry, for five".
+    It is empty only if no word comes before the value.
+    """
 
     value: str
-    span: Span | None
+    span: Span
     kinds: tuple[str, ...]
-    firm: bool
+    marker: Marker
+    number: int
 
 
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -52,8 +58,9 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     `hours` names a part of the day or an occasion: "tomorrow morning", "dinner".
     `choice` picks among offers, by a number from 1 or as `last`, `earliest`, `latest` or `cheapest`. `change` says
     that the speaker is correcting something. Values that were `taken_back` are context for those that replace them.
-    A `remark` tells opening hours, names a day or time in passing, says "see you then" or "scratch that", or reports
-    that something was cancelled, or was sent and is no booking.
+    A `remark` tells opening hours, names a day or time in passing, reports that something was cancelled, or was sent
+    and is no booking, or says "see you then", "scratch that", "oh no, sorry" or "no problem".
+    `asks` is the kind of value that would answer it. `asides` are the starts of the values that are about other things.
     """
 
     hours: str = ""
@@ -61,7 +68,9 @@ class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     change: bool = False
     taken_back: tuple[Argument, ...] = ()
     remark: Remark = ""
-    correction: BareCorrection | None = None
+    bare: BareValue | None = None
+    asks: str = ""
+    asides: tuple[int, ...] = ()
 
 
 NO_CUES = Cues()

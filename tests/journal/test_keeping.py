@@ -7,7 +7,7 @@ import shutil
 import msgspec
 import pytest
 
-from dialog_module import Argument, Close, Engine, Open, Settings, Speech, events
+from dialog_module import Argument, Close, Engine, Open, Settings, Speech, events, load_model
 from dialog_module.engine.stream import RULES
 from dialog_module.journal import records, writer
 from dialog_module.journal.backlog import Encoded
@@ -186,6 +186,16 @@ def test_an_export_replays_flushed_partials_as_the_units_that_they_were(tmp_path
     (tmp_path / "s.jsonl").write_text(command("journal", "export", tmp_path / "journal", "--session", "s").stdout)
     again = map(json.loads, command("replay", tmp_path / "s.jsonl", "--json").stdout.splitlines())
     assert [event for event in again if event["type"] != "ack"] == json.loads(msgspec.json.encode(live))
+
+
+def test_an_export_names_the_model_that_it_was_recorded_with(tmp_path, command):
+    travel = load_model("travel")
+    with Run(tmp_path / "journal", travel) as run:  # under the name of another shipped model
+        [live] = (event for event in run.send(Speech("s", "a", "i need a flight")) if isinstance(event, events.Act))
+    (tmp_path / "s.jsonl").write_text(command("journal", "export", tmp_path / "journal", "--session", "s").stdout)
+    assert f"--model DIR/models/{travel.hash}" in command("replay", tmp_path / "s.jsonl").stderr
+    done = command("replay", tmp_path / "s.jsonl", "--json", "--model", tmp_path / "journal" / "models" / travel.hash)
+    assert [event["act"] for event in map(json.loads, done.stdout.splitlines()) if event["type"] == "act"] == [live.act]
 
 
 def test_an_export_has_what_only_a_snapshot_holds(tmp_path, scheduling, command):

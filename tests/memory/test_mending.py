@@ -73,6 +73,9 @@ MENDED = {
     "[count four] of us oh wait no we're five": "count=five",
     "at [time seven] sorry for [count five]": "time=seven; count=five",
     "[count two] sorry one moment": "count=two",
+    "[count four] on [date friday] sorry [time five]": "date=friday; count=five",
+    "change it from [date the 3rd] to [end_date the 5th]": "date=the 5th",
+    "change it to [date the 3rd] to [end_date the 5th]": "date=the 3rd; end_date=the 5th",
     "[city chicago oops denver]": "city=denver",
     # negation
     "[date monday] and i don't want a window": "date=monday",

@@ -1,4 +1,4 @@
-"""A correction that is only a value, through the shipped model: its units, acts and spans are what they are."""
+"""Bare values and values about other things, through the shipped model: its units, acts and spans are what they are."""
 
 from datetime import date
 from itertools import product
@@ -60,7 +60,36 @@ def test_waiting_is_no_new_length_of_stay(agreed):
 
 
 def test_a_number_that_fits_two_parts_of_a_read_back_is_not_guessed(agreed):
-    assert agreed(TABLE, ":so that's two people on friday at seven pm", "no sorry eight") == {}
+    call = "a table for four on friday at seven pm", ":so that's four people on friday at seven pm"
+    assert agreed(*call, "sorry five") == {"date": "2027-01-15"}
+
+
+def test_a_number_that_fits_two_values_corrects_the_nearer(agreed):
+    both = [(found["count"], found["time"]) for found in (agreed(TABLE, "sorry three"), agreed(TABLE, "sorry eight"))]
+    assert both == [("3", "19:00"), ("2", "20:00")]
+
+
+@pytest.mark.parametrize(
+    ("turns", "changed"),
+    [
+        ([":what's your date of birth", "the third of may"], {}),
+        ([":and when did you join", "june ninth twenty twenty"], {}),
+        ([":how many bags", "three"], {}),
+        (["when does it end", ":about nine thirty", "okay"], {}),
+        (["my flight's at ten"], {}),
+        (["i'm in room twelve", "sorry fourteen"], {}),
+        ([":we're ten minutes from the airport", "great"], {}),
+        ([":you're booked", ":you can cancel for free until thursday"], {}),
+        ([":you're booked check in is from three pm"], {}),
+        ([":friday at seven for how many", "six"], {"count": "6"}),
+        (["you know what let's make it three"], {"count": "3"}),
+        ([":i can do six or nine", "we'll take nine"], {"time": "21:00"}),
+        (["actually at eight", "fifteen"], {"time": "20:15"}),
+        ([":you're booked", "actually can we do saturday", ":sure no problem"], {"date": "2027-01-16"}),
+    ],
+)
+def test_only_the_values_that_the_call_is_about_are_agreed(agreed, turns, changed):
+    assert agreed(TABLE, *turns) == {"count": "2", "date": "2027-01-15", "time": "19:00"} | changed
 
 
 def test_a_garbled_retraction_withdraws_what_it_may_have_corrected(agreed):
