@@ -54,7 +54,7 @@ def apply_correction(text: str, tokens: list[Token], mentions: list[TokenSpan], 
 def _find(
     text: str, tokens: list[Token], start: int, mentions: list[TokenSpan], padding: frozenset[str]
 ) -> _Found | None:
-    """The value that the tokens from `start` on come to."""
+    """The value that the tokens from `start` on come to. "Wait five minutes" has none."""
     if len(tokens) - start > MAX_TOKENS:
         return None
     padded = [t.is_any(*_MARKERS) or padding.issuperset(words(text[t.start : t.end])) for t in tokens[start:]]
@@ -66,7 +66,8 @@ def _find(
     if marker == "firm" and all(mention.first <= first for mention in mentions):  # "sorry, five, I forgot my brother"
         stop = next((at for at in range(first, stop) if padded[at - start] and "other" in tokens[at].roles), stop)
     value = tokens[first:stop]
-    kinds = [kind for kind in PROOFS if is_readable(kind, value) and _may_be(kind, before, value)]
+    is_talk = any("other" in token.roles or ("unit" in token.roles and "waiting" in before) for token in value)
+    kinds = [] if is_talk else [kind for kind in PROOFS if is_readable(kind, value) and _may_be(kind, before, value)]
     if "repair" in before and any((m.kind, m.first, m.stop) == ("text", first, stop) for m in mentions):
         kinds.append("text")
     return _Found(first, stop, kinds, marker) if kinds else None
@@ -84,9 +85,7 @@ def _marker(lead: list[Token], tail: list[Token]) -> Marker:
 
 
 def _may_be(kind: Kind, before: frozenset[str], value: list[Token]) -> bool:
-    """ "At five" is a time, "for five" is none, and "five" is no date. "Wait five minutes" is no value."""
-    if any("other" in token.roles or ("unit" in token.roles and "waiting" in before) for token in value):
-        return False
+    """ "At five" is a time, "for five" is none, and "five" is no date."""
     if kind == "date" and all_are(value, "number"):
         return False
     return kind == "time" if "at_hour" in before else kind != "time" or "for" not in before

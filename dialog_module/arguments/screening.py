@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
-from itertools import pairwise, product
+from itertools import filterfalse, pairwise, product
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import lexicon
@@ -82,8 +82,8 @@ class Screen:
             phrases(*roles.split()).words for roles in ("the", "in", "onward", "nights", "choice ordinal")
         )
         self.repairs = phrases("repair", "hesitation")
-        self._hesitating = phrases("hesitation").lasts
-        self._padding = self._hesitating.union(*[language(code).padding | language(code).fillers for code in languages])
+        self._hesitating = phrases("hesitation")
+        self._padding = self._hesitating.lasts.union(*[one.padding | one.fillers for one in map(language, languages)])
         self._of_values = self._padding | {
             word for code in languages for phrase in lexicon(code).phrases_with(_IN_VALUES) for word in phrase
         }
@@ -140,10 +140,10 @@ class Screen:
 
     def _may_be_bare(self, said: list[str]) -> bool:
         """Whether it may be only a value, or end in a hesitation, or in one and a value."""
-        if self._hesitating.isdisjoint(said):
-            return all(word in self._of_values or word[0].isdecimal() for word in said)
+        if not self._hesitating.are_in(said):
+            return all(word[0].isdecimal() for word in filterfalse(self._of_values.__contains__, said))
         last = next((word for word in reversed(said) if word not in self._padding), "")
-        return not last or said[-1] in self._hesitating or last in self._of_values or last[0].isdecimal()
+        return not last or said[-1] in self._hesitating.lasts or last in self._of_values or last[0].isdecimal()
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
         repeated = len({argument.name for argument in tagged}) < len(tagged)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from dialog_module.arguments.screening import Phrases
 from dialog_module.languages import language
@@ -27,14 +28,15 @@ class Subjects:
         self._asked = sorted(((f" {phrase} ", kind) for phrase, kind in asked.items()), key=lambda one: -len(one[0]))
         asides, labels = _listed(languages, "asides"), _listed(languages, "labels")
         self._labels = frozenset(labels)
-        self._keys = frozenset(max(phrase.split(), key=len) for phrase in (*asked, *asides, *labels))
+        self._openings = {tuple(phrase.removesuffix(END).split()[:2]) for phrase in (*asked, *asides, *labels)}
+        self._words = {opening[0] for opening in self._openings if len(opening) == 1}
         padding = _any_of(word for code in languages for word in language(code).padding)
         self._aside = re.compile(rf"\b(?:{_any_of(asides)})\W+(?:(?:{padding})\W+){{,{MAX_PADDING}}}", re.IGNORECASE)
         self._numbers = Phrases(languages, ("number",)).words
         self._units = Phrases(languages, ("meridiem", "oclock", "unit", "people")).firsts
 
     def may_be_in(self, said: list[str]) -> bool:
-        return not self._keys.isdisjoint(said)
+        return not (self._words.isdisjoint(said) and self._openings.isdisjoint(pairwise(said)))
 
     def asked(self, said: list[str]) -> str:
         """The kind of value that would answer these words, or "other" if the answer is no part of any agreement."""
