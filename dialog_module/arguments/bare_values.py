@@ -24,14 +24,40 @@ class _Found(NamedTuple):
 
 def bare_value(text: str, tokens: list[Token], mentions: list[TokenSpan], padding: frozenset[str]) -> BareValue | None:
     """A unit's only value, with the words of `padding` around it. Any talk may come before a repair, or after one."""
+    if any("not" in token.roles for token in tokens) and (contrast := _contrast(text, tokens, mentions)):
+        return contrast
     free = tokens[: next((mention.first for mention in mentions if not mention.taken_back), None)]
     start = max((at for at, token in enumerate(free) if "repair" in token.roles), default=0)
     standing = {mention.kind for mention in mentions if mention.readable and not mention.taken_back}
     if len(standing) > 1 or not (found := _find(text, tokens, start, mentions, padding)):
         return None
+    changes = "change" in tokens[start].roles and found.first == start + 1 and not any(m.negated for m in mentions)
+    return _as_bare(text, tokens, found, _plain_number(tokens[found.first : found.stop]) if changes else -1)
+
+
+def _contrast(text: str, tokens: list[Token], mentions: list[TokenSpan]) -> BareValue | None:
+    """As in "we'll be three, not two", where only the old number tells what is meant."""
+    numbers = [at for at, token in enumerate(tokens) if "number" in token.roles]
+    if len(numbers) != 2 or any(m.first not in numbers or m.stop > m.first + 1 for m in mentions):
+        return None
+    old = [at for at in numbers if at and "not" in tokens[at - 1].roles]
+    if len(old) != 1 or not all_are(tokens[numbers[0] + 1 : numbers[1]], "not", "comma"):
+        return None
+    if not all_are(tokens[numbers[1] + 1 :][:1], "other", "clause", "and"):
+        return None
+    [new] = set(numbers) - set(old)
+    kinds = _kinds(tokens[new - 1].roles if new else frozenset(), tokens[new : new + 1])
+    return _as_bare(text, tokens, _Found(new, new + 1, kinds, "firm"), _plain_number([tokens[old[0]]]))
+
+
+def _as_bare(text: str, tokens: list[Token], found: _Found, near: int) -> BareValue:
     first, span = tokens[found.first], (tokens[found.first].lead, tokens[found.stop - 1].end)
     number = int(first.values.get("number", first.values.get("ordinal", -1)))
-    return BareValue(text[slice(*span)], span, tuple(found.kinds), found.marker, number)
+    return BareValue(text[slice(*span)], span, tuple(found.kinds), found.marker, number, near)
+
+
+def _plain_number(value: list[Token]) -> int:
+    return int(value[0].values.get("number", -1)) if len(value) == 1 else -1
 
 
 def apply_correction(text: str, tokens: list[Token], mentions: list[TokenSpan], padding: frozenset[str]) -> None:
@@ -67,7 +93,7 @@ def _find(
         stop = next((at for at in range(first, stop) if padded[at - start] and "other" in tokens[at].roles), stop)
     value = tokens[first:stop]
     is_talk = any("other" in token.roles or ("unit" in token.roles and "waiting" in before) for token in value)
-    kinds = [] if is_talk else [kind for kind in PROOFS if is_readable(kind, value) and _may_be(kind, before, value)]
+    kinds = [] if is_talk else _kinds(before, value)
     if "repair" in before and any((m.kind, m.first, m.stop) == ("text", first, stop) for m in mentions):
         kinds.append("text")
     return _Found(first, stop, kinds, marker) if kinds else None
@@ -82,6 +108,10 @@ def _marker(lead: list[Token], tail: list[Token]) -> Marker:
     if hesitations or any("hesitation" in token.roles for token in tail):
         return "weak"
     return "padding" if lead else ""
+
+
+def _kinds(before: frozenset[str], value: list[Token]) -> list[Kind]:
+    return [kind for kind in PROOFS if is_readable(kind, value) and _may_be(kind, before, value)]
 
 
 def _may_be(kind: Kind, before: frozenset[str], value: list[Token]) -> bool:

@@ -24,6 +24,7 @@ from dialog_module.arguments.repairs import (
     mark_repairs,
     opens_correction,
     opens_repair,
+    unmark_attendance,
     without_echoes,
     without_markers,
 )
@@ -115,6 +116,7 @@ class Mender:
 
     def mend_fully(self, text: str, stance: Stance, tagged: tuple[Argument, ...], sequel: Sequel) -> Mended:
         code, tokens = self._tokens(text)
+        unmark_attendance(tokens)
         fillers, padding = language(code).fillers, language(code).padding
         roles = frozenset().union(*[token.roles for token in tokens])
         choice, chosen_at = ("", -1) if roles.isdisjoint(("choice", "ordinal")) else choice_in(tokens)

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dialog_module.arguments.mentions import TokenSpan
-from dialog_module.arguments.normal.meaning import Kind
+from dialog_module.arguments.normal.meaning import WHEN, Kind
 from dialog_module.arguments.normal.tokens import Token, all_are
 from dialog_module.arguments.normal.values import is_readable
 
@@ -35,6 +35,16 @@ def opens_correction(tokens: list[Token], kind: Kind) -> bool:
     if kind == "text" or not hesitant or any("refusal" in token.roles for token in rest):
         return False
     return any(is_readable(kind, rest[:stop]) for stop in range(1, MAX_CORRECTION + 1))
+
+
+def unmark_attendance(tokens: list[Token]) -> None:
+    """In "I won't be able to make it on Friday", "make it" corrects nothing."""
+    for at, token in enumerate(tokens):
+        if "repair" in token.roles and "change" in token.roles:
+            before = reversed(tokens[max(at - 1 - MAX_CORRECTION, 0) : at])
+            head = next((earlier for earlier in before if not earlier.is_any("auxiliary", "to")), None)
+            if head and "unable" in head.roles and not token.paused:
+                token.roles = frozenset()
 
 
 def without_echoes(text: str, tokens: list[Token], mentions: list[TokenSpan]) -> list[TokenSpan]:
@@ -75,7 +85,9 @@ def mark_repairs(
         marked = any("repair" in token.roles for token in gap)
         if len(gap) > MAX_REPAIR or ((before.negated or mention.negated) and not marked):
             continue
-        if marked and before.kind == mention.kind == "text" and all_are(gap, *_HESITANT):
+        slipped = before.kind in WHEN and any("hesitation" in t.roles and "weak" not in t.roles for t in gap)
+        renames = slipped or (marked and before.kind in ("text", *WHEN))
+        if renames and before.kind == mention.kind and all_are(gap, *_HESITANT):
             mention.name = before.name
         earlier = next(
             (other for other in reversed(mentions[max(place - 3, 0) : place]) if other.name == mention.name), None
@@ -87,7 +99,7 @@ def mark_repairs(
             hesitant = not listed and filler_between(tokens[before.stop - 1], tokens[mention.first])
         if earlier and (marked or (hesitant and earlier is before)):
             earlier.taken_back = True
-            mention.negated |= earlier.negated
+            mention.negated |= earlier.negated and not any("change" in token.roles for token in gap)
     last, rest = mentions[-1], tokens[mentions[-1].stop :]
     alone = len(mentions) == 1 or mentions[-2].stop + 1 < last.first or mentions[-2].name == last.name
     broken_off = bool(sequel) and all_are(rest, *_HESITANT)

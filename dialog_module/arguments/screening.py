@@ -1,7 +1,7 @@
 """Tells from a unit's words alone whether the value grammar could change anything. In most units it could not."""
 
 import re
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import filterfalse, pairwise, product
 
 from dialog_module.arguments.normal.meaning import WHEN, Kind
@@ -64,13 +64,13 @@ class Pairs:
 
 
 class Screen:
-    """`ends` are the names that end a range. `is_whole` says whether a name's value stands after just its article."""
+    """`ends` maps a range's end to its start. `is_whole` says whether a name's value stands after just its article."""
 
     def __init__(
         self,
         languages: tuple[str, ...],
         kinds: Mapping[str, Kind],
-        ends: Collection[str],
+        ends: Mapping[str, str],
         is_whole: Callable[[str, str, str], bool],
     ) -> None:
         def phrases(*roles: str) -> Phrases:
@@ -109,9 +109,11 @@ class Screen:
         """True if the unit has no cue, and its arguments are sure to stay as they are."""
         if self._may_be_bare(said):
             return False
+        if self._negations.are_in(said) and (tagged or any(map(self._is_number, said))):
+            return False
         if not tagged:
             return not self._may_tell(text, said, propose)
-        if self._negations.are_in(said) or (self._hesitations.are_in(said) and self._may_be_repaired(tagged)):
+        if self._hesitations.are_in(said) and self._may_be_repaired(tagged):
             return False
         reached, before, outside, gaps, has_when = 0, None, list[str](), "", False
         for argument in tagged:
@@ -146,7 +148,7 @@ class Screen:
         return not last or said[-1] in self._hesitating.lasts or last in self._of_values or last[0].isdecimal()
 
     def _may_be_repaired(self, tagged: tuple[Argument, ...]) -> bool:
-        repeated = len({argument.name for argument in tagged}) < len(tagged)
+        repeated = len({self._ends.get(argument.name, argument.name) for argument in tagged}) < len(tagged)
         return repeated or any(self._hesitations.are_in(words(argument.value)) for argument in tagged)
 
     def _may_refuse(self, said: list[str]) -> bool:

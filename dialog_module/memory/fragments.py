@@ -37,17 +37,25 @@ def resolve(memory: Memory, heard: Contribution, tagged: tuple[Argument, ...], r
             return Fragment(Argument(name, bare.value, bare.span), corrects=False)
         if name or asked.kind == "other":
             return None
+    is_recent = last is not None and any(reader.kind_of(name) in bare.kinds for name in last.names)
+    if bare.near >= 0 and (bare.near != bare.number or not is_recent):
+        found = _late_correction(memory, bare, tagged, reader)
+        return found and found._replace(moves=_as_speaker(memory, heard))
     if last is None:
         return None
     if last.speaker != heard.speaker and not last.read_back:
         return None if tagged else _choice(memory, last, bare, heard.moves)
     own = last.speaker == heard.speaker
-    moves = frozenset(last.moves) if own else _STATES if memory.client == heard.speaker else _PROPOSES
+    moves = frozenset(last.moves) if own else _as_speaker(memory, heard)
     if bare.marker in ("weak", "firm") or last.hesitated:
         found = _correction(memory, last, bare, tagged, reader, own)
         return found and found._replace(moves=moves)
     whole = _continued(last, bare, reader) if own and last.value and not bare.marker else None
     return Fragment(whole, moves) if whole else None
+
+
+def _as_speaker(memory: Memory, heard: Contribution) -> frozenset[Move]:
+    return _STATES if memory.client == heard.speaker else _PROPOSES
 
 
 def _choice(memory: Memory, last: LastNamed, bare: BareValue, moves: frozenset[Move]) -> Fragment | None:
@@ -74,10 +82,29 @@ def _correction(
     as_tagged = {argument.name: argument for argument in tagged if argument.name in names}
     if not names or (tagged and not as_tagged and bare.marker == "weak" and not last.hesitated):
         return None
+    return _nearest(memory, names, bare, as_tagged, favours_first=own)
+
+
+def _late_correction(
+    memory: Memory, bare: BareValue, tagged: tuple[Argument, ...], reader: ValueReader
+) -> Fragment | None:
+    """Any value of the present matter may be meant, unless the tagger hears one that it does not have yet."""
+    names = [name for name in dict.fromkeys((*memory.table, *memory.current)) if reader.kind_of(name) in bare.kinds]
+    as_tagged = {argument.name: argument for argument in tagged if not argument.negated}
+    if bare.near != bare.number:
+        names = [name for name in names if _distance(memory, name, bare.near) == 0]
+        return _nearest(memory, names, bare, as_tagged, favours_first=False) if len(names) == 1 else None
+    is_new = not as_tagged.keys() <= set(names)
+    return None if is_new or not names else _nearest(memory, names, bare, as_tagged, favours_first=False)
+
+
+def _nearest(
+    memory: Memory, names: list[str], bare: BareValue, as_tagged: dict[str, Argument], favours_first: bool
+) -> Fragment:
     if len(names) > 1 and bare.number >= 0:
         distances = {name: _distance(memory, name, bare.number) for name in names}
         nearest, second, *_ = sorted(names, key=distances.__getitem__)
-        if distances[second] - distances[nearest] < 2 - (own and nearest == names[0]):
+        if distances[second] - distances[nearest] < 2 - (favours_first and nearest == names[0]):
             return Fragment(None, doubted=(nearest, second))
         names = [nearest]
     name = next((name for name in names if name in as_tagged), names[0])

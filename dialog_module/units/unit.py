@@ -42,7 +42,8 @@ class BareValue(Struct, frozen=True, gc=False, array_like=True):
     """A unit's only content, which can be read as any of `kinds`. `number` is the one that it starts with, or -1.
 
     A firm `marker` announces a correction: "no wait, five". After a weak one it may be an addition: "sorry, for five".
-    It is empty only if no word comes before the value.
+    It is empty only if no word comes before the value. A number that may change a value of some turns ago has `near`,
+    the number to look for: its own in "make it three", and the old one in "three, not two".
     """
 
     value: str
@@ -50,6 +51,7 @@ class BareValue(Struct, frozen=True, gc=False, array_like=True):
     kinds: tuple[str, ...]
     marker: Marker
     number: int
+    near: int = -1
 
 
 class Cues(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):

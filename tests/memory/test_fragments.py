@@ -94,3 +94,47 @@ def test_only_the_values_that_the_call_is_about_are_agreed(agreed, turns, change
 
 def test_a_garbled_retraction_withdraws_what_it_may_have_corrected(agreed):
     assert agreed("i need a flight to boston", "oops brain fart scratch that wrong town its actually kalamazoo") == {}
+
+
+LATER = (TABLE, ":inside or outside", "inside", ":anything else")
+AS_ASKED = {"date": "2027-01-15", "time": "19:00", "count": "2"}
+
+
+@pytest.mark.parametrize(
+    ("said", "changed"),
+    [
+        ("make it three", {"count": "3"}),
+        ("my sister's coming so make that three", {"count": "3"}),
+        ("make it eight", {"time": "20:00"}),
+        ("we'll be six not two", {"count": "6"}),
+        ("not two six", {"count": "6"}),
+        ("three not seven", {"time": "15:00"}),
+        ("not friday make it saturday", {"date": "2027-01-16"}),
+        ("i can't decide make it eight", {"time": "20:00"}),
+        ("i can't make it friday but i can make it saturday", {"date": "2027-01-16"}),
+    ],
+)
+def test_a_late_change_finds_its_value(agreed, said, changed):
+    assert agreed(*LATER, said) == AS_ASKED | changed
+
+
+def test_a_late_change_that_fits_two_values_withdraws_both(agreed):
+    assert agreed(*LATER, "make it five") == {"date": "2027-01-15"}
+
+
+def test_a_late_number_may_still_be_a_new_value(agreed):
+    found = agreed("a table for two on friday", *LATER[1:], "make it seven")
+    assert found == AS_ASKED
+
+
+@pytest.mark.parametrize(
+    "unable", ["i can't", "we couldn't", "i can't really", "i won't be able to", "we're not going to", "i'm unable to"]
+)
+def test_a_day_that_someone_cannot_make_is_not_agreed(agreed, unable):
+    for day in ("monday", "on monday"):
+        assert agreed(*LATER, f"{unable} make it {day}").get("date") != "2027-01-18"
+    assert "date" not in agreed(*LATER, f"{unable} make it on friday")
+
+
+def test_a_corrected_day_does_not_end_a_range(agreed):
+    assert agreed("a room for march fourth sorry february fourth i keep doing that") == {"date": "2027-02-04"}
